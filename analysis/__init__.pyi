@@ -1,5 +1,4 @@
 from .curves.study import fit_curves as fit_curves
-from .examples.gallery import write_examples as write_examples
 from .fitting.fit import LearnerFit as LearnerFit
 from .fitting.fit import fit_learner as fit_learner
 from .fitting.replaying import replay as replay
@@ -12,8 +11,9 @@ from .mixed.fitting import likelihood_ratio as likelihood_ratio
 from .mixed.model import MixedFit as MixedFit
 from .plan import Plan as Plan
 from .plan import load_plan as load_plan
-from .planning.estimating import power as power
-from .recovery import recover as recover
+from .power.estimating import power as power
+from .power.recovery import recover as recover
 from .report.building import demo as demo
 from .report.building import write_report as write_report
+from .report.examples.gallery import write_examples as write_examples
 from .sharing.exporting import export as export

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from ..experiments.tables.query import matches
 from ..model.errors import InputError
+from ..tables.query import matches
 from .plan import Plan
 
 

@@ -6,12 +6,13 @@ from typing import Annotated, Literal, Self
 import pandas as pd
 from pydantic import Field, model_validator
 
-from ..experiments.tables.query import query_columns
+from .. import experiments
 from ..model.errors import InputError
 from ..model.settings import Settings, read_toml
+from ..tables.query import query_columns
 from .fitting.spec import LearnerSpec
 
-BUILT_IN = Path(__file__).parent / "plans"
+BUILT_IN = Path(experiments.__file__).parent
 RIVALS = ("rescorla-wagner", "positive-only", "no-cue-competition", "counts")
 
 # Names become file names.
@@ -166,4 +167,4 @@ def plan_file(plan: str | Path) -> Path:
 
 def built_in_plans() -> dict[str, Path]:
     """The file of each built-in plan, by its paradigm's name."""
-    return {path.stem: path for path in sorted(BUILT_IN.glob("*.toml"))}
+    return {path.name.split(".")[0]: path for path in sorted(BUILT_IN.glob("*.plan.toml"))}

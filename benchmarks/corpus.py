@@ -12,11 +12,11 @@ from pathlib import Path
 import numpy as np
 from harness import Finding, Speed, seconds
 
-from cuelab.experiments.tables.event_files import read_events
-from cuelab.experiments.tables.weight_files import load_weights
 from cuelab.model.compiled import THREADS
 from cuelab.model.danks import equilibrium
 from cuelab.model.training import learn
+from cuelab.tables.event_files import read_events
+from cuelab.tables.weight_files import load_weights
 
 # pyndl gets a process of its own, without Dask. xarray imports Dask if it can, which would add to
 # pyndl's time, and once it has been imported pyndl hangs on its workers' exceptions.

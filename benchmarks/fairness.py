@@ -8,8 +8,8 @@ from harness import Finding
 
 from cuelab.analysis import assume_model, fit_learner, glmer, load_plan
 from cuelab.analysis.comparison.study import compare, take_sample
+from cuelab.analysis.parallel.runner import run_each, run_many
 from cuelab.analysis.plan import RIVALS
-from cuelab.analysis.runner import run_each, run_many
 from cuelab.experiments import simulate
 
 PEOPLE = {"blocking": 179, "order": 93}

@@ -16,8 +16,8 @@ from cuelab.analysis.fitting.fit import fit_learner
 from cuelab.analysis.fitting.replaying import replay
 from cuelab.analysis.fitting.spec import LearnerSpec
 from cuelab.experiments.design.simulation import simulate
-from cuelab.experiments.tables.trials import read_trials
 from cuelab.model.rules import RULES
+from cuelab.tables.trials import read_trials
 
 MEDIANS = {"rate": 0.03, "exponent": 3.3, "lapse": 0.07}
 SPREAD = 0.5

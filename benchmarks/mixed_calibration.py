@@ -7,7 +7,7 @@ from harness import Finding
 from mixed_data import EXPERIMENT_1, EXPERIMENT_2, experiment_1, experiment_2
 
 from cuelab.analysis.mixed.fitting import assume_model
-from cuelab.analysis.runner import run_many
+from cuelab.analysis.parallel.runner import run_many
 
 
 def blocking(people):

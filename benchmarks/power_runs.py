@@ -11,8 +11,8 @@ from harness import Finding, Speed, command, seconds
 from mixed_data import fit_in_r
 
 from cuelab.analysis import load_plan, power
-from cuelab.analysis.planning.assumptions import model_truth
-from cuelab.analysis.planning.truths import Study
+from cuelab.analysis.power.assumptions import model_truth
+from cuelab.analysis.power.truths import Study
 from cuelab.experiments import load_paradigm
 
 DESIGNS = {"order": (93, [93, 120, 160, 200], 8), "blocking": (179, [179, 260, 340, 440], 3)}

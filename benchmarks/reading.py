@@ -10,9 +10,9 @@ import pandas as pd
 from harness import Finding, Speed, seconds
 
 from cuelab.experiments import load_paradigm
-from cuelab.experiments.tables.record import Record
-from cuelab.experiments.tables.trials import read_trials
-from cuelab.experiments.tables.writer import write_table
+from cuelab.tables.record import Record
+from cuelab.tables.trials import read_trials
+from cuelab.tables.writer import write_table
 
 # Linux reports the peak in kB. ru_maxrss would count this process's memory as well.
 PEAK = """

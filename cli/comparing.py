@@ -63,7 +63,7 @@ def plan(
 ) -> None:
     """Copy a built-in analysis plan, for editing."""
     from ..analysis.plan import plan_file
-    from ..experiments.tables.outputs import output_file
+    from ..tables.outputs import output_file
 
     source = plan_file(paradigm)
     with output_file(out, [source]) as copy:

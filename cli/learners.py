@@ -62,9 +62,9 @@ def replay(
     from ..analysis.fitting.replaying import replay
     from ..analysis.fitting.spec import choose_specs
     from ..analysis.plan import load_plan
-    from ..experiments.tables.outputs import output_file
-    from ..experiments.tables.trials import read_trials
-    from ..experiments.tables.writer import write_table
+    from ..tables.outputs import output_file
+    from ..tables.trials import read_trials
+    from ..tables.writer import write_table
 
     values = {name: number for name, (number,) in _numbers(value, "--value", "NUMBER").items()}
     values |= given(rate=rate, exponent=exponent, lapse=lapse)
@@ -101,9 +101,9 @@ def fit(
     from ..analysis.fitting.spec import choose_specs
     from ..analysis.fitting.tables import fit_learners
     from ..analysis.plan import load_plan
-    from ..experiments.tables.outputs import output_folder
-    from ..experiments.tables.trials import is_simulated, read_people, read_trials
-    from ..experiments.tables.writer import write_table
+    from ..tables.outputs import output_folder
+    from ..tables.trials import is_simulated, read_people, read_trials
+    from ..tables.writer import write_table
 
     with output_folder(out, [data, plan], "fit") if out else nullcontext() as folder:
         trials = read_trials(data, encoding=encoding)
@@ -150,7 +150,7 @@ def recover(
     cluster: Cluster = None,
 ) -> None:
     """Find out whether a design can identify parameters and separate learners."""
-    from ..analysis.recovery import recover
+    from ..analysis.power.recovery import recover
 
     spans = _numbers(ranges, "--range", "LOW:HIGH")
     recovery = recover(
@@ -193,7 +193,7 @@ def _numbers(settings: list[str] | None, option: str, form: str) -> dict[str, li
 
 def _described(trials: "pd.DataFrame") -> str:
     from ..analysis.report.wording import count
-    from ..experiments.tables.trials import is_simulated
+    from ..tables.trials import is_simulated
 
     who = "simulated participant" if is_simulated(trials) else "participant"
     return f"{count(len(trials), 'trial')} of {count(trials['participant'].nunique(), who)}"

@@ -8,7 +8,7 @@ import sys
 import typer
 
 from ..model.errors import InputError
-from . import comparing, curves, learners, mixed, planning, station, stimuli, tables, weights
+from . import comparing, curves, learners, mixed, simulating, station, stimuli, tables, weights
 
 app = typer.Typer(
     help="Run learning experiments, and compare people with the Rescorla-Wagner model.",
@@ -17,7 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for module in (comparing, station, stimuli, tables, learners, mixed, curves, weights, planning):
+for module in (comparing, station, stimuli, tables, learners, mixed, curves, weights, simulating):
     app.add_typer(module.app)
 
 

@@ -37,10 +37,10 @@ def mixed(
 ) -> None:
     """Fit a mixed logistic model to any table."""
     from ..analysis.mixed.fitting import glmer
-    from ..analysis.mixed.source import read_rows
-    from ..experiments.tables.outputs import output_file
-    from ..experiments.tables.trials import is_simulated
-    from ..experiments.tables.writer import write_table
+    from ..analysis.rows import read_rows
+    from ..tables.outputs import output_file
+    from ..tables.trials import is_simulated
+    from ..tables.writer import write_table
 
     for pair in reference or []:
         if "=" not in pair:

@@ -134,7 +134,7 @@ def _confirm(question: str) -> bool:
 
 
 def _progress(stimuli: list[Any]) -> Iterable[Any]:
-    from ..analysis.progress import track
+    from ..analysis.parallel.progress import track
 
     return track(stimuli, "Preparing stimuli")
 

@@ -29,13 +29,13 @@ def stimuli(
     ] = None,
 ) -> None:
     """Write the words and pictures, their measurements, and a page for listening."""
-    from ..analysis.progress import track
+    from ..analysis.parallel.progress import track
     from ..experiments.design.paradigm import built_in_paradigms, load_paradigm
     from ..experiments.station.running import station_libraries
     from ..experiments.station.schedules import stimuli_of
     from ..experiments.station.settings import read_station_settings
-    from ..experiments.tables.outputs import output_folder
-    from ..experiments.tables.writer import write_table
+    from ..tables.outputs import output_folder
+    from ..tables.writer import write_table
 
     with station_libraries():
         from ..stimuli.library import collect

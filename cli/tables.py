@@ -26,8 +26,8 @@ def import_files(
         return
     if out is None:
         raise InputError("--out must name a folder for the trial table.")
-    from ..experiments.tables.importing import import_trials
-    from ..experiments.tables.problems import listing
+    from ..tables.importing import import_trials
+    from ..tables.problems import listing
 
     trials = import_trials(files, mapping, out=out, encoding=encoding)
     sizes = trials["participant"].value_counts()
@@ -43,7 +43,7 @@ def import_files(
 
 def _draft(files: list[Path], path: Path, encoding: str | None) -> None:
     """The draft is the user's to edit, so it is never written over, nor listed as output."""
-    from ..experiments.tables.draft import describe_columns, draft_map
+    from ..tables.draft import describe_columns, draft_map
 
     columns = describe_columns(files, encoding=encoding)
     width = max(map(len, ["column", *columns["column"]]))

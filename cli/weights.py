@@ -46,13 +46,13 @@ def learn(
     ] = None,
 ) -> None:
     """Learn weights from a file of events."""
-    from ..analysis.progress import track
-    from ..experiments.tables.event_files import read_events
-    from ..experiments.tables.outputs import output_file
-    from ..experiments.tables.weight_files import load_weights, writer_for
+    from ..analysis.parallel.progress import track
     from ..model.events import shuffled
     from ..model.rules import Rule
     from ..model.training import train
+    from ..tables.event_files import read_events
+    from ..tables.outputs import output_file
+    from ..tables.weight_files import load_weights, writer_for
 
     write = writer_for(out)
     rule = Rule(learner, rate, rate_absent, limit, dict(map(_salience, salience or [])))
@@ -82,7 +82,7 @@ def learn(
 @app.command()
 def examples(out: OutFolder) -> None:
     """Redraw the papers' simulations, each beside its code."""
-    from ..analysis.examples.gallery import write_examples
+    from ..analysis.report.examples.gallery import write_examples
 
     print(f"Wrote {write_examples(out)}.")
 

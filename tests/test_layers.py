@@ -10,10 +10,11 @@ import pytest
 ROOT = Path(__file__).parents[1]
 MAY_IMPORT = {
     "model": set(),
-    "stimuli": set(),
-    "experiments": {"model", "stimuli"},
-    "analysis": {"model", "experiments"},
-    "cli": {"model", "stimuli", "experiments", "analysis"},
+    "tables": {"model"},
+    "stimuli": {"model"},
+    "experiments": {"model", "tables", "stimuli"},
+    "analysis": {"model", "tables", "experiments"},
+    "cli": {"model", "tables", "stimuli", "experiments", "analysis"},
 }
 
 

@@ -9,12 +9,12 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from ...experiments.tables.columns import find_column
 from ...model.streams import random_stream
+from ...tables.columns import find_column
 from ..fitting.fit import LearnerFit
 from ..mixed.model import MixedFit, MixedModel
+from ..parallel.runner import run_each
 from ..plan import Plan
-from ..runner import run_each
 from .measures import Measure, Measures
 from .models import fit_formula, model_columns
 from .rates import RateCells

@@ -5,8 +5,8 @@ from itertools import product
 
 import pandas as pd
 
-from ...experiments.tables.columns import find_column
 from ...model.events import features
+from ...tables.columns import find_column
 from ..plan import Plan, Rates
 from .effects import predictors
 from .models import Model

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from ...experiments.tables.columns import find_column
 from ...model.errors import InputError
+from ...tables.columns import find_column
 from ..mixed.formula import Formula, parse_formula
 from ..mixed.inference import mean_rows
 from ..mixed.model import MixedFit

@@ -9,14 +9,14 @@ import pandas as pd
 from scipy.special import expit
 
 from ...experiments.design.simulation import choice_cells
-from ...experiments.tables.query import query_columns
-from ...experiments.tables.trials import score_choices
 from ...model.streams import random_stream
+from ...tables.query import query_columns
+from ...tables.trials import score_choices
 from ..fitting.fit import LearnerFit
 from ..mixed.inference import mean_rows
 from ..mixed.model import MixedFit
+from ..parallel.runner import run_each
 from ..plan import Analysis, Effect, Plan, Published
-from ..runner import run_each
 from .cohorts import Draws, spread
 from .effects import compared_cells, effect_table, partners
 from .measures import with_scores

@@ -8,14 +8,14 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from ...experiments.tables.columns import bare_name, find_column
 from ...model.streams import random_stream
+from ...tables.columns import bare_name, find_column
 from ..fitting.fit import LearnerFit
 from ..mixed.formula import Formula
 from ..mixed.inference import CRITICAL_Z
 from ..mixed.model import MixedFit
+from ..parallel.runner import run_each
 from ..plan import Plan
-from ..runner import run_each
 from .cohorts import Refitter
 from .models import first_that_fits, model_columns, term_text, terms_text
 

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ...experiments.design.simulation import choice_cells
-from ...experiments.tables.columns import find_column
-from ...experiments.tables.query import matches
-from ...experiments.tables.trials import score_choices
+from ...tables.columns import find_column
+from ...tables.query import matches
+from ...tables.trials import score_choices
 
 CHOICE_RESPONSES = ("chose_target", "chose_competitor")
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ...experiments.tables.columns import find_column, only_columns
-from ...experiments.tables.query import matches
 from ...model.errors import InputError
+from ...tables.columns import find_column, only_columns
+from ...tables.query import matches
 from ..mixed.fitting import glmer, likelihood_ratio
 from ..mixed.formula import Term, parse_formula
 from ..mixed.model import MixedFit

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit, stdtrit
 
-from ...experiments.tables.columns import only_columns
+from ...tables.columns import only_columns
 from ..fitting.fit import LearnerFit
 from ..fitting.replaying import options_of, pick
+from ..parallel.runner import run_each
 from ..plan import Plan
-from ..runner import run_each
 from .models import first_that_fits, model_columns
 
 # Keeps log-odds finite where a learner with no lapses is certain.

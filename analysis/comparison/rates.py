@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from ...experiments.tables.columns import find_column
+from ...tables.columns import find_column
 from ..plan import Rates
 from .measures import Measure, Measures
 

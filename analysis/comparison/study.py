@@ -6,16 +6,16 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from ...experiments.tables.columns import check_spelling, find_column
-from ...experiments.tables.query import select
-from ...experiments.tables.trials import as_trials, is_simulated, score_choices
 from ...model.errors import InputError
 from ...model.streams import random_stream
+from ...tables.columns import check_spelling, find_column
+from ...tables.query import select
+from ...tables.trials import as_trials, is_simulated, score_choices
 from ..exclusions import exclude
 from ..fitting.fit import LearnerFit, by_content, fit_learner, fitted_columns
 from ..fitting.replaying import options_of
+from ..parallel.runner import run_each
 from ..plan import Plan
-from ..runner import run_each
 from .cohorts import Draws, refitter, simulate_cohorts, spread
 from .defaults import with_defaults
 from .effects import effects_of

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ...experiments.tables.columns import check_spelling, find_column
-from ...experiments.tables.problems import Place, Problems, listing, notice, row_of_table
-from ...experiments.tables.query import select
-from ...experiments.tables.reader import read_tables
-from ...experiments.tables.trials import as_trials, read_people, read_trials, score_choices
 from ...model.errors import InputError
+from ...tables.columns import check_spelling, find_column
+from ...tables.problems import Place, Problems, listing, notice, row_of_table
+from ...tables.query import select
+from ...tables.reader import read_tables
+from ...tables.trials import as_trials, read_people, read_trials, score_choices
 from ..exclusions import exclude
 from ..plan import Plan, load_plan
 from .comparison import COLUMNS

@@ -8,15 +8,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ...experiments.tables.columns import find_column
-from ...experiments.tables.outputs import output_folder
-from ...experiments.tables.problems import listing
-from ...experiments.tables.query import select
-from ...experiments.tables.trials import is_simulated
 from ...model.errors import InputError
 from ...model.streams import random_stream
+from ...tables.columns import find_column
+from ...tables.outputs import output_folder
+from ...tables.problems import listing
+from ...tables.query import select
+from ...tables.trials import is_simulated
+from ..parallel.runner import run_each
 from ..plan import Plan
-from ..runner import run_each
 from .comparison import Comparison, compare, fits_table, heldout_gains, recovery
 from .inference import group_differences, transfer_tests
 from .likelihood import CONTINUOUS, CURVES, D_PRIME, MEASURES, THRESHOLD
@@ -136,7 +136,7 @@ def fit_curves(
         comparisons = run_each(task, list(enumerate(records)), label="Fitting learning curves")
         study = _across_people(comparisons, group, data.excluded, rng)
         if folder:
-            from .pages import write_report
+            from ..report.curves.pages import write_report
 
             simulated = is_simulated(data.rows)
             write_report(folder, study, comparisons, response, time or "trial", group, simulated)

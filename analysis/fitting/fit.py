@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from ...experiments.tables.columns import only_columns
-from ...experiments.tables.query import query_columns, select
-from ...experiments.tables.trials import as_trials
 from ...model.choice import draw
 from ...model.errors import InputError
 from ...model.learner import SALIENCE, Values
+from ...tables.columns import only_columns
+from ...tables.query import query_columns, select
+from ...tables.trials import as_trials
 from .likelihood import Likelihood, Point, unlink
 from .optimise import Optimum
 from .pooled import Pooled

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...experiments.tables.problems import notice
-from ...experiments.tables.trials import as_trials
 from ...model.choice import log_inverse_activation, negative_activation
 from ...model.errors import InputError
 from ...model.sessions import Sessions, option_index
+from ...tables.problems import notice
+from ...tables.trials import as_trials
 from .spec import LearnerSpec, as_spec
 
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from ...experiments.tables.columns import find_column
-from ...experiments.tables.trials import as_trials
 from ...model.errors import InputError
-from ..runner import run_each
+from ...tables.columns import find_column
+from ...tables.trials import as_trials
+from ..parallel.runner import run_each
 from .fit import LearnerFit, fit_learner, fitted_columns
 from .spec import LearnerSpec, as_spec
 

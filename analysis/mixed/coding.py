@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...experiments.tables.columns import find_column
-from ...experiments.tables.problems import listing
 from ...model.errors import InputError
+from ...tables.columns import find_column
+from ...tables.problems import listing
 from .formula import Term
 
 MOST_COLUMNS, MOST_ENTRIES = 200, 100_000_000

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...experiments.tables.columns import check_spelling, find_column
 from ...model.errors import InputError
+from ...tables.columns import check_spelling, find_column
 from . import coding
 from .formula import Formula, RandomTerm
 from .layout import Layout

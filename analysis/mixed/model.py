@@ -198,7 +198,7 @@ class MixedFit(MixedModel):
         There is a row for each fixed effect (its `group` is empty), SD and correlation. `runs`
         counts the refits that gave it a value.
         """
-        from ..runner import run_many
+        from ..parallel.runner import run_many
 
         if not self.converged or not 2 <= runs <= 100_000:
             raise InputError("A bootstrap needs a fit that converged, and 2 to 100,000 runs.")

@@ -6,8 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 from ...experiments.design.simulation import simulate
-from ...experiments.tables.outputs import output_folder
-from ...experiments.tables.trials import read_people, read_trials
+from ...tables.outputs import output_folder
+from ...tables.trials import read_people, read_trials
 from ..comparison.study import Comparison, compare, take_sample
 from ..plan import Plan, load_plan
 from .findings import effect_findings

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from ...experiments.tables.columns import find_column
+from ...tables.columns import find_column
 from ..comparison.effects import compared_cells, effect_table, effects_of, predictors
 from ..comparison.kamin import BLOCKED, CONTROL, cue_histories
 from ..comparison.models import Model, cell_labels

@@ -5,8 +5,8 @@ import pandas as pd
 from ..comparison.estimates import OBSERVED
 from ..comparison.models import beside, cell_labels
 from ..comparison.study import Comparison
-from ..curves.section import add_training_curves
 from ..fitting.replaying import options_of, pick
+from .curves.section import add_training_curves
 from .page import Page
 from .plots import MOST_PANELS, Styles, panels, prediction_plot, styles_for
 from .wording import count, listing

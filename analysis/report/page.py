@@ -10,9 +10,9 @@ import jinja2
 import pandas as pd
 from matplotlib.figure import Figure
 
-from ...experiments.tables.writer import write_table
-from ..figures import save_figure
-from ..progress import track
+from ...tables.writer import write_table
+from ..parallel.progress import track
+from .figures import save_figure
 from .wording import cell
 
 # A longer table is cut short on the page, and stands whole in its CSV file.

@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 
 from ..comparison.estimates import OBSERVED, PUBLISHED
 from ..comparison.models import cell_labels
-from ..figures import COLOURS, MARKERS, new_figure
+from .figures import COLOURS, MARKERS, new_figure
 
 MOST_PANELS = 12
 Styles = dict[str, dict[str, Any]]

@@ -5,8 +5,8 @@ from pathlib import Path
 import jinja2
 import pandas as pd
 
-from ...experiments.tables.columns import find_column
-from ...experiments.tables.writer import write_table
+from ...tables.columns import find_column
+from ...tables.writer import write_table
 from ..comparison.models import Model, term_text, terms_text
 from ..mixed.model import MixedFit
 

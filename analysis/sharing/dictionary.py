@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from ...experiments.tables.writer import write_table
+from ...tables.writer import write_table
 
 _MOST_LEVELS = 12
 _SECONDS = {

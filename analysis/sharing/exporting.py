@@ -8,12 +8,12 @@ from pathlib import Path
 import pandas as pd
 import tomli_w
 
-from ...experiments.tables.columns import bare_name, column_name, find_column
-from ...experiments.tables.outputs import output_folder
-from ...experiments.tables.query import query_columns
-from ...experiments.tables.trials import is_simulated, read_people, read_trials
-from ...experiments.tables.writer import write_table
 from ...model.errors import InputError
+from ...tables.columns import bare_name, column_name, find_column
+from ...tables.outputs import output_folder
+from ...tables.query import query_columns
+from ...tables.trials import is_simulated, read_people, read_trials
+from ...tables.writer import write_table
 from ..exclusions import exclude
 from ..mixed.formula import parse_formula
 from ..plan import Plan, load_plan

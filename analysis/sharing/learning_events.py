@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from ...experiments.tables.writer import csv_line
 from ...model.events import BACKGROUND, features
+from ...tables.writer import csv_line
 
 # These programs split names at _, and a spreadsheet takes a leading sign for a formula.
 _UNSAFE = re.compile(r"""[_%,;"\t\r\n]|^[=+\-@']""")

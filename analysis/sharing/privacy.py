@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 
-from ...experiments.tables.problems import notice
+from ...tables.problems import notice
 
 DATE = "dates or times of day"
 PERSONAL = "personal details"

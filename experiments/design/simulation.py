@@ -14,9 +14,9 @@ from ...model.errors import InputError
 from ...model.learner import PARAMETERS, Learner, Values, value_of
 from ...model.sessions import Sessions, split_options
 from ...model.streams import random_stream
-from ..tables.outputs import output_folder
-from ..tables.record import Record
-from ..tables.writer import write_table
+from ...tables.outputs import output_folder
+from ...tables.record import Record
+from ...tables.writer import write_table
 from .paradigm import Paradigm, load_paradigm
 from .schedule import ParadigmSettings
 

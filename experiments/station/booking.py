@@ -12,9 +12,9 @@ import numpy as np
 from ...model.errors import InputError
 from ...stimuli.library import Sound, collect, file_name
 from ...stimuli.words import Word
+from ...tables.record import Record
 from ..design.paradigm import load_paradigm
 from ..design.schedule import Trial
-from ..tables.record import Record
 from .folder import check_same_study, check_writable, read_records, reserved, unfinished
 from .places import take_place
 from .schedules import presentable, stimuli_of

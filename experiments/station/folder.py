@@ -13,8 +13,8 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from ...model.errors import InputError
-from ..tables.logs import changed_settings
-from ..tables.record import Record
+from ...tables.logs import changed_settings
+from ...tables.record import Record
 from .settings import Wording
 
 LEAST_FREE_BYTES = 10_000_000

@@ -11,7 +11,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..tables.record import Record
+from ...tables.record import Record
 from .folder import read_records
 
 # A station that died between taking a place and writing the record loses it after these seconds.

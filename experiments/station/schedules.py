@@ -7,8 +7,8 @@ import pandas as pd
 
 from ...model.errors import InputError
 from ...stimuli.words import Word
+from ...tables.contract import COLUMNS, conform
 from ..design.schedule import Trial
-from ..tables.contract import COLUMNS, conform
 from .session import STATION_COLUMNS, TIMING_COLUMNS, StoredSchedule
 from .timeline import spoken
 

@@ -10,9 +10,9 @@ from typing import Any, Literal
 
 from ...model.errors import InputError
 from ...model.settings import Settings
+from ...tables.record import Record, Run, whole_rows
+from ...tables.writer import csv_line
 from ..design.schedule import Trial
-from ..tables.record import Record, Run, whole_rows
-from ..tables.writer import csv_line
 from .folder import write_record, write_whole
 from .timeline import spoken
 

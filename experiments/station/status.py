@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from ...model.errors import InputError
-from ..tables.record import Record
+from ...tables.record import Record
 from .folder import read_records, reserved, unfinished, write_record
 from .session import split_log
 

@@ -15,8 +15,8 @@ from cuelab.analysis.plan import built_in_plans
 from cuelab.experiments import score_choices, simulate
 from cuelab.experiments.design.paradigm import built_in_paradigms
 from cuelab.experiments.design.simulation import choice_cells
-from cuelab.experiments.tables.query import matches
 from cuelab.model import InputError
+from cuelab.tables.query import matches
 
 SHARP = {"rate": 0.04, "exponent": 3, "lapse": 0.1}
 

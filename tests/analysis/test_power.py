@@ -4,8 +4,8 @@ import pytest
 from scipy.stats import norm
 
 from cuelab.analysis import load_plan, power
-from cuelab.analysis.planning.presenting import sample_sizes, summary
-from cuelab.analysis.planning.runs import _power
+from cuelab.analysis.power.runs import _power
+from cuelab.analysis.report.power import sample_sizes, summary
 from cuelab.experiments import read_table, simulate
 from cuelab.model import InputError
 

@@ -9,7 +9,7 @@ import pytest
 from distributed import LocalCluster
 from joblib import cpu_count
 
-from cuelab.analysis import runner
+from cuelab.analysis.parallel import runner
 from cuelab.model import InputError
 
 RUNS = 60
@@ -79,7 +79,8 @@ def schedule(settings, group, seed):
 """
 NAME_THE_CHECKPOINT = """
 import pathlib
-from cuelab.analysis import load_plan, runner
+from cuelab.analysis import load_plan
+from cuelab.analysis.parallel import runner
 from cuelab.experiments.design.paradigm import load_paradigm
 
 for _ in range(2):

@@ -4,7 +4,7 @@ import sys
 import pandas as pd
 import pytest
 
-from cuelab.experiments.tables.weight_files import load_weights
+from cuelab.tables.weight_files import load_weights
 
 
 @pytest.fixture

@@ -8,13 +8,13 @@ import xarray as xr
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cuelab.experiments.tables.event_files import read_events
 from cuelab.model import InputError, corpus, network
 from cuelab.model.events import BACKGROUND, shuffled
 from cuelab.model.representations import background, swap
 from cuelab.model.rules import RULES
 from cuelab.model.training import learn, learn_over_trials
 from cuelab.model.weights import activation
+from cuelab.tables.event_files import read_events
 
 EVENTS = st.lists(
     st.tuples(

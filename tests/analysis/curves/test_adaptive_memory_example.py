@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from cuelab.analysis.examples import adaptive_memory
+from cuelab.analysis.report.examples import adaptive_memory
 from cuelab.analysis.report.page import Page
 from cuelab.model.adaptive_memory import track_series
 

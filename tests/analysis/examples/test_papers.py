@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from cuelab.analysis.examples import hoppe, nixon, sequences
+from cuelab.analysis.report.examples import hoppe, nixon, sequences
 from cuelab.model import activation, equilibrium, luce, swap
 
 

@@ -11,9 +11,9 @@ import pytest
 from cuelab.analysis.exclusions import exclude
 from cuelab.analysis.plan import load_plan
 from cuelab.analysis.sharing.exporting import export
-from cuelab.experiments.tables.trials import read_people, read_trials
-from cuelab.experiments.tables.writer import write_table
 from cuelab.model.errors import InputError
+from cuelab.tables.trials import read_people, read_trials
+from cuelab.tables.writer import write_table
 
 NAMES = ["anna", "boris", "chloe", "dmitri"]
 SECRETS = {

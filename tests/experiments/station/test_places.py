@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from cuelab.experiments.station.places import take_place
 from cuelab.experiments.station.session import Response, Timing
 from cuelab.experiments.station.status import abandon_session, session_status
-from cuelab.experiments.tables.trials import read_trials
 from cuelab.model.errors import InputError
+from cuelab.tables.trials import read_trials
 
 GROUPS = ["a", "b", "c", "d"]
 

@@ -15,8 +15,8 @@ from cuelab.analysis.fitting.replaying import replay
 from cuelab.experiments.station.folder import read_record
 from cuelab.experiments.station.schedules import stimuli_of
 from cuelab.experiments.station.session import stored_schedule
-from cuelab.experiments.tables.trials import read_people, read_trials
 from cuelab.stimuli.library import collect
+from cuelab.tables.trials import read_people, read_trials
 
 from .person import Person
 from .rig import GREEN, RED, match

@@ -1,0 +1,1 @@
+"""Many independent runs, on this computer or a cluster, and their progress."""

@@ -1,0 +1,116 @@
+"""Power curves over numbers of participants and of trials."""
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from pathlib import Path
+
+import pandas as pd
+
+from ...experiments.design.paradigm import load_paradigm
+from ...experiments.design.simulation import check_size
+from ...model.errors import InputError
+from ...tables.outputs import output_folder
+from ...tables.writer import write_table
+from ..comparison.measures import CHOICE_RESPONSES
+from ..mixed.formula import parse_formula
+from ..plan import Plan, built_in_plans, load_plan
+from ..report.power import write_power_report
+from .assumptions import TRUTHS, learner_truth, model_truth, pilot_trials
+from .runs import count_findings
+from .truths import Study
+
+MOST_RUNS = 1_000_000
+
+
+def power(
+    paradigm: str | Path,
+    participants: Sequence[int],
+    *,
+    truth: str = "published",
+    runs: int = 500,
+    seed: int = 0,
+    settings: Sequence[str | Path] = (),
+    plan: str | Path | Plan | None = None,
+    scale: float = 1.0,
+    pilot: str | Path | pd.DataFrame | None = None,
+    learner: str | None = None,
+    spread: float = 0.5,
+    cluster: str | None = None,
+    out: str | Path | None = None,
+    **values: float,
+) -> pd.DataFrame:
+    """How often the plan's first model finds each key term, two-sided at p < .05.
+
+    Parameters
+    ----------
+    participants
+        The total numbers to try. Each is spread evenly over the groups.
+    truth
+        `published` or `pilot`: the mixed model with those estimates. `null`: the same with the key
+        terms at 0. `model`: a `learner`, with `values` and `spread` as in `simulate`, or as
+        fitted to a `pilot`.
+    settings
+        Settings files, such as for different numbers of trials. Each gets its own curve.
+    scale
+        A factor on the key terms of a published or pilot truth.
+    out
+        A folder for `power.csv` and a report.
+    """
+    script = load_paradigm(paradigm)
+    inputs = [x for x in (paradigm, plan, pilot, *settings) if isinstance(x, str | Path)]
+    files = [x for x in inputs if x != script.name]
+    with output_folder(out, files, "power") if out else nullcontext() as folder:
+        if not plan and script.name not in built_in_plans():
+            raise InputError(f"{script.name} has no built-in plan. Give one with --plan.")
+        plan = load_plan(plan or script.name)
+        _check(plan, truth, runs, scale, pilot is not None, bool(learner or values))
+        designs = {str(file): script.settings(file) for file in settings}
+        studies = {
+            (name, n): Study(script, design, check_size(script, design, n), plan)
+            for name, design in (designs or {"default": script.settings()}).items()
+            for n in sorted(set(participants))
+        }
+        if min(participants, default=0) < 2 * len(script.groups):
+            raise InputError(f"{script.name} needs at least {2 * len(script.groups)} participants.")
+        trials = None if pilot is None else pilot_trials(pilot, plan)
+        if truth == "model":
+            true, assumptions = learner_truth(plan, trials, learner, values, spread)
+        else:
+            true, assumptions = model_truth(plan, trials, 0 if truth == "null" else scale)
+        counts = count_findings(list(studies.values()), true, runs, seed, cluster)
+        table = pd.concat(
+            [
+                part.assign(participants=n, settings=name, trials=_length(study), truth=truth)
+                for ((name, n), study), part in zip(studies.items(), counts, strict=True)
+            ],
+            ignore_index=True,
+        )
+        table.insert(0, "participants", table.pop("participants"))
+        if folder:
+            write_table(table, folder / "power.csv")
+            write_power_report(table, script.name, plan, assumptions, seed, folder)
+    return table
+
+
+def _check(plan: Plan, truth: str, runs: int, scale: float, pilot: bool, learner: bool) -> None:
+    analysis = plan.analyses[0]
+    response = parse_formula(analysis.formula).response.lower()
+    mistakes = {
+        f"--truth must be one of {', '.join(TRUTHS)}, not {truth!r}.": truth not in TRUTHS,
+        f"--runs must be from 1 to {MOST_RUNS:,}, not {runs}.": not 1 <= runs <= MOST_RUNS,
+        f"--scale must be from 0 to 10, not {scale}.": not 0 <= scale <= 10,
+        "--truth pilot needs --pilot DATA.": truth == "pilot" and not pilot,
+        "With --pilot, choose --truth pilot, model or null.": truth == "published" and pilot,
+        "A learner and its parameters need --truth model.": learner and truth != "model",
+        "A learner's effects cannot be scaled: lower its --rate, or raise its --lapse.": (
+            truth == "model" and scale != 1
+        ),
+        "The plan's first analysis needs `key`: the terms to find.": not analysis.key,
+        "The plan's first model must be one of chose_target.": response not in CHOICE_RESPONSES,
+    }
+    for message in (message for message, made in mistakes.items() if made):
+        raise InputError(message)
+
+
+def _length(study: Study) -> int:
+    return len(study.paradigm.trials(study.settings, study.paradigm.groups[0], 0))

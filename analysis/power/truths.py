@@ -1,0 +1,118 @@
+"""What a power analysis takes to be true, and the simulated studies that follow from it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ...experiments.design.paradigm import Paradigm
+from ...experiments.design.schedule import ParadigmSettings
+from ...experiments.design.simulation import cohort, draw_people, sessions_for
+from ...model.choice import draw
+from ...model.errors import InputError
+from ...tables.trials import score_choices
+from ..comparison.measures import Measure, Measures
+from ..comparison.models import model_columns
+from ..fitting.fit import LearnerFit
+from ..fitting.spec import LearnerSpec
+from ..mixed.fitting import assume_model
+from ..mixed.formula import parse_formula
+from ..mixed.model import MixedFit, MixedModel
+from ..plan import Plan
+
+
+@dataclass(frozen=True)
+class Study:
+    """A planned study: a balanced cohort of `participants`, analysed by the plan's first model."""
+
+    paradigm: Paradigm
+    settings: ParadigmSettings
+    participants: int
+    plan: Plan
+
+    def trials(self, rng: np.random.Generator) -> tuple[pd.DataFrame, Measure]:
+        """New schedules for everyone, and the rows of them that the model can use."""
+        seeds = rng.integers(2**31, size=self.participants).tolist()
+        table = score_choices(cohort(self.paradigm, self.settings, seeds))
+        analysis = self.plan.analyses[0]
+        measures = Measures(table, (table["options"] != "").to_numpy())
+        measure = measures.response(parse_formula(analysis.formula).response, analysis.where)
+        if not len(measure.rows):
+            raise InputError(f"No trial of {self.paradigm.name} has {analysis.where}.")
+        return table, measure
+
+
+@dataclass(frozen=True)
+class Source:
+    """The analysed rows of a study, and a way to draw new people's responses to them.
+
+    `start` is a model whose design every run reuses, if there is one yet.
+    """
+
+    data: pd.DataFrame
+    respond: Callable[[np.random.Generator], np.ndarray]
+    start: MixedModel | None = None
+
+
+@dataclass(frozen=True)
+class ModelTruth:
+    """Responses come from the plan's own mixed model, with these parameters."""
+
+    formula: str
+    coefficients: Mapping[str, float]
+    sds: Mapping[str, list[float]]
+    correlations: Mapping[str, np.ndarray]
+
+    @classmethod
+    def fitted(cls, fit: MixedFit) -> "ModelTruth":
+        sds, correlations = {}, {}
+        for group, rows in fit.variances().groupby("group", sort=False):
+            terms = rows["term"][rows["other"] == ""].tolist()
+            sds[group], matrix = rows["sd"].dropna().tolist(), np.eye(len(terms))
+            for _, row in rows.dropna(subset="correlation").iterrows():
+                one, other = terms.index(row["term"]), terms.index(row["other"])
+                matrix[one, other] = matrix[other, one] = row["correlation"] * (1 - 1e-9)
+            correlations[group] = matrix
+        return cls(fit.formula, dict(fit.params), sds, correlations)
+
+    def source(self, study: Study, rng: np.random.Generator) -> Source:
+        table, measure = study.trials(rng)
+        plan = study.plan
+        data = model_columns(table, plan.analyses[0].formulas, plan).iloc[measure.rows]
+        model = assume_model(
+            self.formula,
+            data,
+            self.coefficients,
+            self.sds,
+            self.correlations,
+            references=plan.references,
+            coding=plan.coding,
+        )
+        same = self.formula == plan.analyses[0].formula
+        return Source(data, model.simulate, model if same else None)
+
+
+@dataclass(frozen=True)
+class LearnerTruth:
+    """Choices come from learners who differ: around `values`, or like a `fitted` pilot."""
+
+    spec: LearnerSpec
+    values: Mapping[str, float]
+    spread: float
+    fitted: LearnerFit | None = None
+
+    def source(self, study: Study, rng: np.random.Generator) -> Source:
+        table, measure = study.trials(rng)
+        sessions = sessions_for(table, self.spec)
+
+        def respond(rng: np.random.Generator) -> np.ndarray:
+            if self.fitted:
+                people = self.fitted.draw_people(rng, study.participants)
+            else:
+                people = draw_people(
+                    sessions, self.spec.values | dict(self.values), self.spread, rng
+                )
+            return measure.of(draw(sessions.probabilities(people), rng))
+
+        return Source(table.iloc[measure.rows], respond)

@@ -1,0 +1,42 @@
+"""The predictions of Nixon (2020). Each function returns the panels of one figure."""
+
+from xarray import DataArray
+
+from ....experiments.cue_outcome_order import WORDS
+from ....model import activation, learn_over_trials, luce, shuffled, swap
+
+
+def blocking() -> dict[str, DataArray]:
+    training = ("tone+nasality", "diminutive", 300)
+    return {
+        f"{condition} pre-training ({cue})": learn_over_trials(
+            [(cue, "diminutive", 300), training], cues="nasality"
+        )
+        for condition, cue in {"Control": "VOT", "Blocking": "tone"}.items()
+    }
+
+
+def unlearning() -> dict[str, DataArray]:
+    events = shuffled([("red+blue", "black", 500), ("blue+yellow", "grey", 500)])
+    squares = ["red", "blue", "yellow"]
+    return {
+        "Squares first: weights to black": learn_over_trials(events, squares, "black"),
+        "Circle first: weights from black": learn_over_trials(swap(events), "black", squares),
+    }
+
+
+def order_effect() -> dict[str, DataArray]:
+    words = {f: {shape: "+".join(word) for shape, word in WORDS[f].items()} for f in WORDS}
+    counts = {"high": 750, "low": 250}
+    events = shuffled((word, shape, counts[f]) for f in words for shape, word in words[f].items())
+    word_first = learn_over_trials(events)
+    shape_first = learn_over_trials(swap(events)).rename(cues="outcomes", outcomes="cues")
+    panels = {}
+    for f in words:  # The test shows a shape, and offers the three words of one frequency.
+        accuracy = []
+        for weights in word_first, shape_first:
+            support = activation(weights, words[f].values()).sel(outcomes=list(words[f]))
+            accuracy.append(luce(support).diagonal(axis1=1, axis2=2).mean(axis=1))
+        orders = ("order", ["word first", "shape first"])
+        panels[f"Words of {f} frequency"] = DataArray(accuracy, [orders, word_first["trial"]])
+    return panels

@@ -1,0 +1,43 @@
+"""The rows of a file or folder that a formula is to be fitted to."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from ..model.errors import InputError
+from ..tables.columns import column_name
+from ..tables.query import query_columns, select
+from ..tables.reader import read_table
+from ..tables.trials import read_people, read_trials, score_choices
+from .mixed.formula import parse_formula
+
+SCORES = {"chose_target", "chose_competitor"}
+
+
+def read_rows(
+    path: Path, formula: str, where: str | None, plan: str | None, encoding: str | None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The rows of any table, and a row (participant, reason) for each person left out.
+
+    A trial table loses those whom its plan excludes, as in a report. In any other, `NA` is a
+    missing predictor or response, as in R.
+    """
+    parsed = parse_formula(formula)
+    named = {*parsed.columns, *(query_columns(where) if where else ())}
+    scores = SCORES & set(map(column_name, named))
+    table = None if path.is_dir() else read_table(path, encoding=encoding)
+    if table is None or ("choice" in table and not scores <= set(table.columns)):
+        table = score_choices(read_trials(path, encoding=encoding))
+    excluded = pd.DataFrame(columns=["participant", "reason"])
+    if plan and "participant" not in table:
+        raise InputError(f"--plan excludes participants, but {path} has no column participant.")
+    if plan or {"participant", "cues", "outcomes"} <= set(table.columns):
+        from .exclusions import exclude
+        from .plan import load_plan
+
+        people = read_people(path, encoding=encoding)
+        table, excluded = exclude(table, people, load_plan(plan, table))
+    else:
+        variables = map(column_name, [parsed.response, *parsed.predictors])
+        table = table.replace({name: {"NA": ""} for name in variables})
+    return table[select(table, where)] if where else table, excluded

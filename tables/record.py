@@ -1,0 +1,46 @@
+"""The JSON record that stands beside each participant's log, and where a cut log ends."""
+
+from typing import Any, Literal
+
+from ..model.settings import Settings
+
+
+class Run(Settings):
+    """One sitting at the station. A session that was resumed has several."""
+
+    started: str
+    first_trial: int
+    interruption: str | None = None
+    versions: dict[str, str] = {}
+    equipment: dict[str, Any] = {}
+
+
+class Record(Settings):
+    """How one session was run. `simulated` is true for simulated participants and the robot.
+
+    The station adds all the paradigm's `groups`, its own settings, and each stimulus's hash.
+    """
+
+    format_version: Literal[1] = 1
+    paradigm: str
+    participant: str
+    group: str
+    seed: int
+    settings: dict[str, Any]
+    planned_trials: int
+    status: Literal["running", "finished", "abandoned"]
+    simulated: bool = False
+    pilot: bool = False
+    versions: dict[str, str] = {}
+    details: dict[str, Any] = {}
+    groups: list[str] = []
+    runs: list[Run] = []
+    station: dict[str, Any] = {}
+    stimuli: dict[str, str] = {}
+
+
+def whole_rows(log: bytes) -> bytes:
+    """An unfinished log, less what a crash left at its end: part of a row, or zeros."""
+    whole = log[: log.rfind(b"\n") + 1]
+    last_row = whole.rfind(b"\n", 0, -1) + 1
+    return whole[:last_row] if b"\0" in whole[last_row:] else whole

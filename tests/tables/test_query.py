@@ -1,0 +1,109 @@
+"""Queries select what Python's own logic would, and can do nothing else."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cuelab.model.errors import InputError
+from cuelab.tables.query import matches, query_columns, select
+
+TABLE = pd.DataFrame(
+    {
+        "phase": ["test", "test", "training", ""],
+        "trialnum": [1, 2, 3, 4],
+        "key.rt": [0.5, np.nan, -1.0, 4.0],
+        "class": pd.Categorical(["A", "a", "A", "#1"]),
+        "learn": [False, False, True, True],
+        "spelt": ["left", "Left", "right", "right"],
+        "sheet:_x": [1, 0, 0, 0],
+    }
+)
+
+
+@pytest.mark.parametrize(
+    ("query", "rows"),
+    [
+        ("phase == 'test' and trialNum > 1", [1]),
+        ("Phase == 'TEST'", [0, 1]),
+        ("phase != ''", [0, 1, 2]),
+        ("not (phase in ['test', 'other'] or trialnum == 4)", [2]),
+        ("trialnum not in (1, 2.0)", [2, 3]),
+        ("phase in ('training')", [2]),
+        ("1 < trialnum <= 3", [1, 2]),
+        ("key.rt >= -1e0", [0, 2, 3]),
+        ("key.rt != 0.5", [1, 2, 3]),
+        ("key.rt == trialnum", [3]),
+        ("class == 'a' or class == \"#1\"", [1, 3]),
+        ("`Sheet: X` == 1", [0]),
+        ("learn", [2, 3]),
+        ("learn == FALSE and learn != 'true'", [0, 1]),
+    ],
+)
+def test_selections(query, rows):
+    assert np.flatnonzero(select(TABLE, query)).tolist() == rows
+
+
+@pytest.mark.parametrize(
+    ("query", "message"),
+    [
+        ("phase == 1", "phase holds text"),
+        ("trialnum in ['1']", "trialnum holds numbers"),
+        ("phase == trialnum", "one is text and one is numbers"),
+        ("phase < 'z'", "no order"),
+        ("phase == test", "no column 'test'"),
+        ("phase == 'tset'", "selects no rows. phase holds 'test', 'training'"),
+        ("spelt == 'left'", "differ only in"),
+        ("trialnum", "compare it with something"),
+        ("learn or " * 3000 + "learn", "characters at most"),
+    ],
+)
+def test_mistakes(query, message):
+    with pytest.raises(InputError, match=message):
+        select(TABLE, query)
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "",
+        "phase = 'test'",
+        "len(phase) == 4",
+        "phase.str.len() == 4",
+        "phase[0] == 't'",
+        "trialnum + 1 == 2",
+        "@x == 1",
+        "1 == 1",
+        "'t' in phase",
+        "phase is None",
+        "phase == f'{learn}'",
+        "learn # and more",
+        "learn & learn",
+        "not " * 500 + "learn",
+        "(" * 500 + "learn" + ")" * 500,
+    ],
+)
+def test_anything_outside_the_grammar_is_refused(query):
+    with pytest.raises(InputError, match="cannot be read"):
+        matches(TABLE, query)
+
+
+def test_matches_may_select_nothing_and_columns_are_listed():
+    assert not matches(TABLE, "trialnum > 9").any()
+    assert query_columns("Phase == 'role' and `key rt` in [1]") == {"phase", "key_rt"}
+
+
+queries = st.recursive(
+    st.sampled_from(["phase == 'test'", "trialnum >= 2", "trialnum in [1, 4]", "learn"]),
+    lambda part: (
+        part.map("not {}".format)
+        | st.tuples(part, st.sampled_from(["and", "or"]), part).map(" ".join)
+        | part.map("({})".format)
+    ),
+)
+
+
+@given(queries)
+def test_agrees_with_python(query):
+    assert matches(TABLE, query).tolist() == [eval(query, row) for row in TABLE.to_dict("records")]
