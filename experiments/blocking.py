@@ -18,6 +18,14 @@ GROUPS = {
 }
 FEATURES = {"tone": "tone=high", "nasal": "vowel=nasal", "vot": "vot=long"}
 PILOT = {"pretraining_syllables": 1, "training_syllables": 1, "test_syllables": 1}
+COLUMNS = {
+    "condition": "Blocking or control pre-training.",
+    "cue": "The cue that is tested.",
+    "size": "The size that the word stands for.",
+    "syllable": "The word's syllable.",
+    "picture": "The picture shown.",
+    "pair_position": "1 or 2 within two adjacent trials with the same picture, otherwise 0.",
+}
 
 
 class Settings(ParadigmSettings):

@@ -10,6 +10,12 @@ from .design.schedule import Option, ParadigmSettings, Trial
 NAME = "order"
 GROUPS = ("discriminative", "non-discriminative")
 PILOT = {"frequent_trials": 3, "rare_trials": 1, "test_trials": 1}
+COLUMNS = {
+    "order": "Discriminative (word first) or non-discriminative (picture first) training.",
+    "frequency": "How often the word occurs in training.",
+    "token": "Which recording of the word was played.",
+    "picture": "The picture shown.",
+}
 
 # Fig. 7: each picture's frequent word and its rare one. Only the tone tells them apart reliably.
 WORDS = {

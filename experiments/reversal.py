@@ -6,6 +6,10 @@ from .design.schedule import Option, ParadigmSettings, Trial
 
 GROUPS = ("left-first", "right-first")
 PILOT = {"period": 4, "periods": 2}
+COLUMNS = {
+    "reversals": "Number of reversals so far.",
+    "since_reversal": "Position of the trial since the last reversal.",
+}
 
 
 class Settings(ParadigmSettings):

@@ -18,10 +18,11 @@ class Run(Settings):
 class Record(Settings):
     """How one session was run. `simulated` is true for simulated participants and the robot.
 
+    `columns` are the paradigm's own, with their meanings. Format 1 does not have them.
     The station adds all the paradigm's `groups`, its own settings, and each stimulus's hash.
     """
 
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 2
     paradigm: str
     participant: str
     group: str
@@ -29,6 +30,7 @@ class Record(Settings):
     settings: dict[str, Any]
     planned_trials: int
     status: Literal["running", "finished", "abandoned"]
+    columns: dict[str, str] = {}
     simulated: bool = False
     pilot: bool = False
     versions: dict[str, str] = {}

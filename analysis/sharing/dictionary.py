@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from ...experiments.design.paradigm import built_in_paradigms
 from ...tables.writer import write_table
 
 _MOST_LEVELS = 12
@@ -42,17 +43,6 @@ MEANINGS = {
 # These have this meaning only in cuelab's own logs, which have the column `paradigm`.
 LOG_MEANINGS = {
     "group": "The group to which the participant was assigned.",
-    "condition": "Blocking or control pre-training.",
-    "cue": "The cue that is tested.",
-    "size": "The size that the word stands for.",
-    "syllable": "The word's syllable.",
-    "picture": "The picture shown.",
-    "pair_position": "1 or 2 within two adjacent trials with the same picture, otherwise 0.",
-    "order": "Discriminative (word first) or non-discriminative (picture first) training.",
-    "frequency": "How often the word occurs in training.",
-    "token": "Which recording of the word was played.",
-    "reversals": "Number of reversals so far.",
-    "since_reversal": "Position of the trial since the last reversal.",
     "sounds": "The sounds that were played.",
     "run": "The sitting in which the trial was run. Above 1 in a session that was resumed.",
     "attempt": "How many times the trial was started.",
@@ -64,7 +54,10 @@ LOG_MEANINGS = {
 def meanings(trials: pd.DataFrame) -> dict[str, str]:
     """The meaning of each column that cuelab knows, were it to stand in `trials`."""
     own_logs = {"paradigm", "simulated", "planned_trials"} <= set(trials.columns)
-    return MEANINGS | (LOG_MEANINGS if own_logs else {})
+    if not own_logs:
+        return MEANINGS
+    paradigm = built_in_paradigms().get(trials["paradigm"].iloc[0])
+    return MEANINGS | LOG_MEANINGS | dict(paradigm.columns if paradigm else {})
 
 
 def write_dictionary(folder: Path, title: str, about: str, tables: list[pd.DataFrame]) -> None:

@@ -18,13 +18,14 @@ from .schedule import ParadigmSettings, Trial
 
 @dataclass(frozen=True)
 class Paradigm:
-    """A script's `NAME`, `Settings`, `GROUPS`, `PILOT` and `schedule(settings, group, seed)`."""
+    """A script's `NAME`, `Settings`, `GROUPS`, `PILOT`, `schedule` and `COLUMNS`."""
 
     name: str
     settings_type: type[ParadigmSettings]
     groups: tuple[str, ...]
     pilot: Mapping[str, Any]
     schedule: Callable[[Any, str, int], list[Trial]]
+    columns: Mapping[str, str]
 
     def settings(
         self, file: str | Path | ParadigmSettings | None = None, pilot: bool = False
@@ -48,6 +49,10 @@ class Paradigm:
             raise InputError(f"{self.name}: schedule() must return a list of one Trial or more.")
         return trials
 
+    def columns_of(self, trials: list[Trial]) -> dict[str, str]:
+        """The columns that `trials` add to a log, each with its meaning if the script gives one."""
+        return {name: self.columns.get(name, "") for trial in trials for name in trial.columns}
+
 
 class _Script(Settings):
     """What a script may define besides its schedule."""
@@ -55,6 +60,7 @@ class _Script(Settings):
     NAME: str = Field(min_length=1)
     GROUPS: tuple[str, ...] = Field(default=("all",), min_length=1)
     PILOT: dict[str, Any] = {}
+    COLUMNS: dict[str, str] = {}
     Settings: type[ParadigmSettings] = ParadigmSettings
 
 
@@ -105,4 +111,6 @@ def _from_script(names: Mapping[str, Any], stem: str) -> Paradigm:
     if isinstance(given.get("GROUPS"), Mapping):
         given["GROUPS"] = list(given["GROUPS"])
     script = _Script.checked({"NAME": stem} | given, f"{stem}.py")
-    return Paradigm(script.NAME, script.Settings, script.GROUPS, script.PILOT, names["schedule"])
+    return Paradigm(
+        script.NAME, script.Settings, script.GROUPS, script.PILOT, names["schedule"], script.COLUMNS
+    )

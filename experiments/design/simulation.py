@@ -63,7 +63,7 @@ def simulate(
         chosen = draw(sessions.probabilities(people), rng)
         trials["choice"] = choice_cells(trials["options"], chosen)
         if to:
-            _write_logs(trials, settings, seeds, sessions.learner, people, to)
+            _write_logs(trials, paradigm, settings, seeds, sessions.learner, people, to)
     return trials
 
 
@@ -131,6 +131,7 @@ def choice_cells(options: pd.Series, chosen: np.ndarray) -> pd.Series:
 
 def _write_logs(
     trials: pd.DataFrame,
+    paradigm: Paradigm,
     settings: ParadigmSettings,
     seeds: list[int],
     learner: Learner,
@@ -140,14 +141,16 @@ def _write_logs(
     versions = {"cuelab": version("cuelab")}
     for number, (name, log) in enumerate(trials.groupby("participant", sort=False)):
         own = {key: float(np.broadcast_to(v, len(seeds))[number]) for key, v in people.items()}
+        group = log["group"].iloc[0]
         record = Record(
-            paradigm=log["paradigm"].iloc[0],
+            paradigm=paradigm.name,
             participant=str(name),
-            group=log["group"].iloc[0],
+            group=group,
             seed=seeds[number],
             settings=settings.model_dump(mode="json"),
             planned_trials=len(log),
             status="finished",
+            columns=paradigm.columns_of(paradigm.trials(settings, group, seeds[number])),
             simulated=True,
             versions=versions,
             details={"learner": learner.learner, **own},

@@ -82,6 +82,8 @@ class Booking:
                 for group in script.groups
             }
         self.trials = [trial for schedule in self.schedules.values() for trial in schedule]
+        if not self.resumes:
+            self.record = self.record.model_copy(update={"columns": script.columns_of(self.trials)})
         unknown = sorted(self.instructions.keys() - {trial.phase for trial in self.trials})
         if unknown and not (pilot or self.resumes):
             raise InputError(f"There are instructions for {unknown[0]!r}, which is not a phase.")

@@ -141,7 +141,7 @@ def test_one_log_saved_again_in_another_locale(tmp_path):
         ({"simulated": True}, "simulated and real"),
         ({"settings": {"pause": 2}}, r"other settings than a.csv \(pause\)"),
         ({"station": {"stimuli": "own", "screen": 1}}, r"\(station.stimuli\)"),
-        ({"format_version": 2}, "newer cuelab"),
+        ({"format_version": 99}, "newer cuelab"),
     ],
 )
 def test_logs_of_different_studies_are_not_merged(tmp_path, record, message):

@@ -47,7 +47,8 @@ def test_the_record_describes_the_run_and_names_no_host_or_user(study, tmp_path)
     study.sit("p1", 1)
     text = (study.data / "p1.json").read_text(encoding="utf-8")
     record = json.loads(text)
-    assert record["format_version"] == 1 and record["settings"]["period"] == 20
+    assert record["format_version"] == 2 and record["settings"]["period"] == 20
+    assert record["columns"]["reversals"] == "Number of reversals so far."
     assert record["group"] in record["groups"] and isinstance(record["seed"], int)
     assert {"cuelab", "psychopy-lib", "python"} <= record["versions"].keys()
     assert [len(digest) for digest in record["stimuli"].values()] == [64]
