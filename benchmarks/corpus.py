@@ -12,9 +12,9 @@ from pathlib import Path
 import numpy as np
 from harness import Finding, Speed, seconds
 
-from cuelab.model.compiled import THREADS
-from cuelab.model.danks import equilibrium
-from cuelab.model.training import learn
+from cuelab.model.corpus.compiled import THREADS
+from cuelab.model.corpus.danks import equilibrium
+from cuelab.model.corpus.training import learn
 from cuelab.tables.event_files import read_events
 from cuelab.tables.weight_files import load_weights
 

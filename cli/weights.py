@@ -47,9 +47,9 @@ def learn(
 ) -> None:
     """Learn weights from a file of events."""
     from ..analysis.parallel.progress import track
+    from ..model.corpus.training import train
     from ..model.events import shuffled
     from ..model.rules import Rule
-    from ..model.training import train
     from ..tables.event_files import read_events
     from ..tables.outputs import output_file
     from ..tables.weight_files import load_weights, writer_for
@@ -64,7 +64,7 @@ def learn(
     with output_file(out, [events, weights]) as temporary:
         stream = read_events(events, encoding)
         if equilibrium:
-            from ..model.danks import settle
+            from ..model.corpus.danks import settle
 
             learned = settle(stream, learner, background, track)
         else:

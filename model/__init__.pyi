@@ -4,7 +4,10 @@ from .choice import luce as luce
 from .choice import negative_activation as negative_activation
 from .choice import softmax as softmax
 from .choice import threshold as threshold
-from .danks import equilibrium as equilibrium
+from .corpus.danks import equilibrium as equilibrium
+from .corpus.training import learn as learn
+from .corpus.training import learn_over_trials as learn_over_trials
+from .corpus.weights import activation as activation
 from .errors import InputError as InputError
 from .events import Event as Event
 from .events import shuffled as shuffled
@@ -17,6 +20,3 @@ from .representations import ngrams as ngrams
 from .representations import shift_register as shift_register
 from .representations import swap as swap
 from .sessions import choice_probabilities as choice_probabilities
-from .training import learn as learn
-from .training import learn_over_trials as learn_over_trials
-from .weights import activation as activation

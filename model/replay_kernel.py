@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 
 from .adaptive_memory import follow
-from .compiled import update
+from .corpus.compiled import update
 
 # In place of a rule's number: the weights are not learned here but given, by `remembered`.
 GIVEN = -1

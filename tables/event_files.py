@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..model.corpus import Columns, JoinedEvents
+from ..model.corpus.encoding import Columns, JoinedEvents
 from ..model.errors import InputError
 from ..model.events import MOST_FREQUENT
 

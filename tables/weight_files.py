@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..model.corpus import Track, untracked
+from ..model.corpus.encoding import Track, untracked
+from ..model.corpus.weights import Matrix, check_memory
 from ..model.errors import InputError
-from ..model.weights import Matrix, check_memory
 from .outputs import output_file
 from .writer import csv_line
 

@@ -78,16 +78,12 @@ def fitted_columns(trials: pd.DataFrame, specs: Iterable[LearnerSpec]) -> pd.Dat
     """The columns that `fit_learner` reads."""
     queried = (name for spec in specs if spec.scored for name in query_columns(spec.scored))
     read = ["participant", "trial", "cues", "outcomes", "learn", "options", "choice", "target"]
-    return only_columns(trials, [*read, "pair_position", *queried])
+    return only_columns(trials, [*read, *queried])
 
 
 def scored_rows(trials: pd.DataFrame, spec: LearnerSpec) -> np.ndarray:
     """The rows that score a fit, if they have a choice."""
-    if spec.scored:
-        return select(trials, spec.scored)
-    if "pair_position" in trials:
-        return ~trials["pair_position"].isin([2, "2"]).to_numpy()
-    return np.ones(len(trials), bool)
+    return select(trials, spec.scored) if spec.scored else np.ones(len(trials), bool)
 
 
 def by_content(trials: pd.DataFrame, choices: np.ndarray, scored: np.ndarray) -> np.ndarray:

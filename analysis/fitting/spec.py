@@ -23,8 +23,7 @@ class LearnerSpec(Learner):
     salience
         Dimensions or cues whose salience is fitted. All other cues keep a salience of 1.
     scored
-        A query for the trials that score the fit. By default, every trial with a choice, except
-        those with a `pair_position` of 2.
+        A query for the trials that score the fit. By default, every trial with a choice.
     """
 
     label: str = ""
@@ -75,11 +74,16 @@ class LearnerSpec(Learner):
 
 
 def choose_specs(
-    planned: Sequence[LearnerSpec], names: Sequence[str] | None = None, **changes: Any
+    planned: Sequence[LearnerSpec],
+    names: Sequence[str] | None = None,
+    *,
+    default_scored: str | None = None,
+    **changes: Any,
 ) -> list[LearnerSpec]:
     """The `planned` learners, or those in `names`, with any `changes` that are not None.
 
-    A name is the label of a planned learner, or else the name of any learner.
+    A name is the label of a planned learner, or else the name of any learner, which is then
+    scored by `default_scored`.
     """
     labelled = {spec.label: spec.model_dump() for spec in planned}
     if unknown := [name for name in names or [] if name not in (*labelled, *LEARNERS)]:
@@ -87,7 +91,9 @@ def choose_specs(
         raise InputError(f"There is no learner called {unknown[0]!r}. Choose among {known}.")
     changes = {key: value for key, value in changes.items() if value is not None}
     return [
-        LearnerSpec.checked(labelled.get(name, {"learner": name}) | changes, name)
+        LearnerSpec.checked(
+            labelled.get(name, {"learner": name, "scored": default_scored}) | changes, name
+        )
         for name in dict.fromkeys(names or labelled)
     ]
 

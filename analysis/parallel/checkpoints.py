@@ -1,7 +1,6 @@
 """Finished runs, kept on disk so that interrupted work can continue."""
 
 import hashlib
-import os
 import pickle
 import shutil
 from collections.abc import Callable, Sequence
@@ -12,7 +11,8 @@ from types import FunctionType, SimpleNamespace
 from typing import Any
 
 import cloudpickle
-from platformdirs import user_cache_path
+
+from ...model.cache import cache_folder
 
 
 class _Fingerprint(cloudpickle.Pickler):
@@ -34,8 +34,7 @@ class Checkpoint:
     def __init__(self, task: Callable[[Any], Any], items: Sequence[Any]) -> None:
         identity = hashlib.sha256()
         _Fingerprint(SimpleNamespace(write=identity.update)).dump((version("cuelab"), task, items))
-        cache = Path(os.environ.get("CUELAB_CACHE") or user_cache_path("cuelab"))
-        self.folder = cache / "runs" / identity.hexdigest()[:32]
+        self.folder = cache_folder() / "runs" / identity.hexdigest()[:32]
 
     def results(self) -> dict[int, Any]:
         """What is kept, by the item's index. A file that was cut short is passed over."""

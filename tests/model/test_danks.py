@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cuelab.model import InputError
-from cuelab.model.danks import equilibrium
+from cuelab.model.corpus.danks import equilibrium
+from cuelab.model.corpus.training import learn
 from cuelab.model.events import shuffled
 from cuelab.model.rules import RULES
-from cuelab.model.training import learn
 
 NAMES = st.lists(st.sampled_from("abcdefg"), max_size=6)
 # b and c always come together, and a with them or with d.

@@ -8,12 +8,13 @@ import xarray as xr
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cuelab.model import InputError, corpus, network
+from cuelab.model import InputError
+from cuelab.model.corpus import encoding, network
+from cuelab.model.corpus.training import learn, learn_over_trials
+from cuelab.model.corpus.weights import activation
 from cuelab.model.events import BACKGROUND, shuffled
 from cuelab.model.representations import background, swap
 from cuelab.model.rules import RULES
-from cuelab.model.training import learn, learn_over_trials
-from cuelab.model.weights import activation
 from cuelab.tables.event_files import read_events
 
 EVENTS = st.lists(
@@ -71,8 +72,8 @@ def test_each_learner_follows_its_equation(learner, events):
 def test_blocks_batches_and_runs_change_nothing(learner, monkeypatch):
     monkeypatch.setattr(network, "SMALL_JOB", 0)
     monkeypatch.setattr(network, "TRIALS_IN_RUN", 70)
-    monkeypatch.setattr(corpus, "EVENTS_IN_PIECE", 40)
-    monkeypatch.setattr(corpus, "NAMES_IN_BATCH", 700)
+    monkeypatch.setattr(encoding, "EVENTS_IN_PIECE", 40)
+    monkeypatch.setattr(encoding, "NAMES_IN_BATCH", 700)
     assert_matches_reference(many_outcomes(), learner)
 
 

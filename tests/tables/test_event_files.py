@@ -5,7 +5,7 @@ import pytest
 import xarray as xr
 
 from cuelab.model import InputError
-from cuelab.model.training import learn
+from cuelab.model.corpus.training import learn
 from cuelab.tables import event_files
 from cuelab.tables.event_files import read_events
 from cuelab.tables.weight_files import load_weights, save_weights

@@ -60,8 +60,7 @@ def test_heldout_likelihood_equals_fitting_without_each_person(blocking):
     total = 0
     for name, left_out in trials.groupby("participant"):
         others = fit_learner(trials[trials["participant"] != name], population=False, heldout=False)
-        scored = left_out["pair_position"].to_numpy() != 2
-        total -= np.log(replay(left_out, **others.parameters)["p_choice"][scored]).sum()
+        total -= np.log(replay(left_out, **others.parameters)["p_choice"]).sum()
     assert fit_learner(trials, population=False).heldout_nll == pytest.approx(total, abs=0.05)
 
 

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy import linalg, sparse
 
-from .corpus import Batch, Corpus, Track, untracked
-from .events import Events
-from .rules import NO_CUE_COMPETITION, POSITIVE_ONLY, RESCORLA_WAGNER, rule_number
+from ..events import Events
+from ..rules import NO_CUE_COMPETITION, POSITIVE_ONLY, RESCORLA_WAGNER, rule_number
+from .encoding import Batch, Corpus, Track, untracked
 from .weights import Matrix, check_memory
 
 if TYPE_CHECKING:

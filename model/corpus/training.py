@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .corpus import Corpus, JoinedEvents, Track, untracked
-from .errors import InputError
-from .events import BACKGROUND, Events, Features, features
+from ..errors import InputError
+from ..events import BACKGROUND, Events, Features, features
+from ..rules import Rule
+from .encoding import Corpus, JoinedEvents, Track, untracked
 from .network import SMALL_JOB, Network
-from .rules import Rule
 from .weights import Matrix, check_memory
 
 if TYPE_CHECKING:

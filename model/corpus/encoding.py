@@ -11,8 +11,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from .errors import InputError
-from .events import BACKGROUND, Event, Events, as_events, features
+from ..errors import InputError
+from ..events import BACKGROUND, Event, Events, as_events, features
 
 # Each batch takes the whole weight matrix through the cache, so batches are long.
 NAMES_IN_BATCH = 4_000_000

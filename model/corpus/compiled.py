@@ -11,7 +11,8 @@ from numba.core import cgutils
 from numba.extending import intrinsic, overload, register_jitable
 from numba.np.numpy_support import carray
 
-from . import blocks, rules
+from .. import rules
+from . import blocks
 
 THREADS: int = config.NUMBA_NUM_THREADS  # pyright: ignore[reportAttributeAccessIssue]
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .rules import update
+from ..rules import update
 
 # Outcomes in a full block: few enough for the frequent cues' weights to stay in the cache.
 WIDTH = 128

@@ -6,11 +6,11 @@ from functools import partial
 
 import numpy as np
 
+from ..errors import InputError
+from ..rules import COUNTS, NO_CUE_COMPETITION, POSITIVE_ONLY, Rule, diverges, largest
 from . import blocks
 from .blocks import WIDTH
-from .corpus import Batch, Corpus, Track
-from .errors import InputError
-from .rules import COUNTS, NO_CUE_COMPETITION, POSITIVE_ONLY, Rule, diverges, largest
+from .encoding import Batch, Corpus, Track
 from .weights import Matrix, check_memory
 
 MOST_TRIALS = 10**10

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import psutil
 
-from .errors import InputError
-from .events import BACKGROUND, Features, features
+from ..errors import InputError
+from ..events import BACKGROUND, Features, features
 
 if TYPE_CHECKING:
     from xarray import DataArray

@@ -1,0 +1,1 @@
+"""Weights from events, from a handful to a corpus."""
