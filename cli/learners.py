@@ -1,6 +1,5 @@
 """`cuelab replay`, `cuelab fit` and `cuelab recover`."""
 
-from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -105,7 +104,7 @@ def fit(
     from ..tables.trials import is_simulated, read_people, read_trials
     from ..tables.writer import write_table
 
-    with output_folder(out, [data, plan], "fit") if out else nullcontext() as folder:
+    with output_folder(out, [data, plan], "fit") as folder:
         trials = read_trials(data, encoding=encoding)
         loaded = load_plan(plan, trials)
         changes = {"scored": scored, "salience": salience, "response": response}

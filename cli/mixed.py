@@ -1,6 +1,5 @@
 """The command for mixed logistic models."""
 
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -47,7 +46,7 @@ def mixed(
             raise InputError(f"--reference takes COLUMN=LEVEL, not {pair!r}.")
     references = dict(pair.split("=", 1) for pair in reference or [])
     coding = dict.fromkeys(sum_coded or [], "sum")
-    with output_file(out, [table, plan]) if out else nullcontext() as temporary:
+    with output_file(out, [table, plan]) as temporary:
         rows, excluded = read_rows(table, formula, where, plan, encoding)
         fit = glmer(formula, rows, references=references, coding=coding, estimator=estimator)
         if not fit.converged:

@@ -11,18 +11,22 @@ import uuid
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from ..model.errors import InputError
 
 _LIST = ".cuelab"
-Inputs = Iterable[str | Path | None]
 
 
 @contextmanager
-def output_folder(out: str | Path, inputs: Inputs = (), command: str = "") -> Iterator[Path]:
+def output_folder(
+    out: str | Path | None, inputs: Collection[object] = (), command: str = ""
+) -> Iterator[Any]:
     """Yield an empty folder, whose files go into `out` if the block ends without an error.
 
     They take the place of all files of the earlier run of `command`. Other files are left alone.
+    Without `out`, None is yielded. `inputs` are whatever the command was given: all but paths,
+    such as tables, plans and built-in names, are passed over.
 
     Raises
     ------
@@ -30,7 +34,10 @@ def output_folder(out: str | Path, inputs: Inputs = (), command: str = "") -> It
         If that would replace one of `inputs` (files or folders), another command's results, or a
         file that cuelab did not write or that was edited since.
     """
-    folder, sources = Path(out).resolve(), _resolved(inputs)
+    if not out:
+        yield None
+        return
+    folder, sources = Path(out).resolve(), _sources(inputs, command)
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{out} is a file, but the output is a folder. Choose another --out.")
     if folder in sources:
@@ -52,12 +59,15 @@ def output_folder(out: str | Path, inputs: Inputs = (), command: str = "") -> It
 
 
 @contextmanager
-def output_file(path: str | Path, inputs: Inputs = ()) -> Iterator[Path]:
+def output_file(path: str | Path | None, inputs: Collection[object] = ()) -> Iterator[Any]:
     """Yield a temporary path of the same name, which becomes `path` if the block ends well.
 
-    Raises InputError as `output_folder` does, but a file that is named may be any command's.
+    All else is as for `output_folder`, but a file that is named may be any command's.
     """
-    file, sources = Path(path).resolve(), _resolved(inputs)
+    if not path:
+        yield None
+        return
+    file, sources = Path(path).resolve(), _sources(inputs)
     if file.is_dir():
         raise InputError(f"{path} is a folder, but the output is a file. Choose another --out.")
     if file.suffix.lower() in (".xlsx", ".xls", ".ods", ".tsv"):
@@ -73,8 +83,14 @@ def output_file(path: str | Path, inputs: Inputs = ()) -> Iterator[Path]:
         _swap({new / file.name: file, new / listed.name: listed}, (), old)
 
 
-def _resolved(inputs: Inputs) -> set[Path]:
-    return {Path(path).resolve() for path in inputs if path is not None}
+def _sources(inputs: Collection[object], command: str = "") -> set[Path]:
+    """The paths among `inputs`. Text is a built-in name unless it leads to files of others."""
+    sources = {given.resolve() for given in inputs if isinstance(given, Path)}
+    for path in (Path(given).resolve() for given in inputs if isinstance(given, str) and given):
+        own = {file for file, (_, name) in _read_list(path / _LIST).items() if name == command}
+        if any(map(Path.is_file, {path, *path.glob("[!.]*")} - own)):
+            sources.add(path)
+    return sources
 
 
 def _hash(path: Path) -> str:

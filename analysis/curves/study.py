@@ -1,6 +1,5 @@
 """A whole study's learning curves, from a table to its report."""
 
-from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -130,8 +129,7 @@ def fit_curves(
             "their trials. Select one part with --where."
         )
 
-    inputs = [path for path in (table, plan) if isinstance(path, str | Path)]
-    with nullcontext() if out is None else output_folder(out, inputs, "curves") as folder:
+    with output_folder(out, [table, plan], "curves") as folder:
         task = partial(_analyse, chance if exclude else None, cross_validate, recover, seed)
         comparisons = run_each(task, list(enumerate(records)), label="Fitting learning curves")
         study = _across_people(comparisons, group, data.excluded, rng)

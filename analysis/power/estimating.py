@@ -1,7 +1,6 @@
 """Power curves over numbers of participants and of trials."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
 from pathlib import Path
 
 import pandas as pd
@@ -57,9 +56,7 @@ def power(
         A folder for `power.csv` and a report.
     """
     script = load_paradigm(paradigm)
-    inputs = [x for x in (paradigm, plan, pilot, *settings) if isinstance(x, str | Path)]
-    files = [x for x in inputs if x != script.name]
-    with output_folder(out, files, "power") if out else nullcontext() as folder:
+    with output_folder(out, [paradigm, plan, pilot, *settings], "power") as folder:
         if not plan and script.name not in built_in_plans():
             raise InputError(f"{script.name} has no built-in plan. Give one with --plan.")
         plan = load_plan(plan or script.name)

@@ -1,7 +1,6 @@
 """Parameter and model recovery (Wilson and Collins 2019): what can a design tell us?"""
 
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
@@ -115,7 +114,7 @@ def recover(
     out
         A folder for the report.
     """
-    inputs = [Path(path) for path in (paradigm, settings, plan) if isinstance(path, str | Path)]
+    inputs = [paradigm, settings, plan]
     loaded = load_paradigm(paradigm)
     settings = loaded.settings(settings)
     plan = load_plan(plan or (loaded.name if loaded.name in built_in_plans() else None))
@@ -125,8 +124,7 @@ def recover(
         raise InputError(f"runs must be from {RUNS[0]} to {RUNS[1]:,}, not {runs!r}.")
     specs = choose_specs(plan.learners, learners)
     design = Design(loaded, settings, specs, n, runs, seed, spread, _checked(ranges or {}, specs))
-    files = filter(Path.is_file, inputs)
-    with output_folder(out, files, "recover") if out else nullcontext() as folder:
+    with output_folder(out, inputs, "recover") as folder:
         jobs = [(run, spec) for run in range(1, runs + 1) for spec in specs]
         results = run_each(partial(_study, design), jobs, label="Recovering", cluster=cluster)
         studies, people, fits = (

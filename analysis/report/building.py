@@ -54,8 +54,7 @@ def write_report(
     dict
         Each table under `tables/`, by name. `findings` holds the sentences that open the page.
     """
-    inputs = [x for x in (data, plan) if isinstance(x, str | Path)]
-    with output_folder(out, inputs, "report") as folder:
+    with output_folder(out, [data, plan], "report") as folder:
         if not isinstance(data, pd.DataFrame):
             people = read_people(data, encoding=encoding) if people is None else people
             data = read_trials(data, encoding=encoding)

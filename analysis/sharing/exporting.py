@@ -73,7 +73,7 @@ def export(
     DataFrame
         A row for each column of the data: `table`, `column`, and why it was `left_out`, if so.
     """
-    with output_folder(out, [data, None if isinstance(plan, Plan) else plan], "export") as folder:
+    with output_folder(out, [Path(data), plan], "export") as folder:
         trials, people = read_trials(data, encoding=encoding), read_people(data, encoding=encoding)
         plan = load_plan(plan, trials)
         excluded = exclude(trials, people, plan)[1].set_index("participant")["reason"]

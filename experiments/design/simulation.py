@@ -1,7 +1,6 @@
 """Simulated participants: the station's schedules, answered by learners who differ."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
 from importlib.metadata import version
 from pathlib import Path
 
@@ -47,15 +46,11 @@ def simulate(
     **values
         The median person's parameters, such as `rate`. Those not given take the model's defaults.
     """
-    inputs = [path for path in (paradigm, settings) if isinstance(path, str | Path)]
+    inputs = [paradigm, settings]
     paradigm = load_paradigm(paradigm)
     settings = paradigm.settings(settings)
     rng = random_stream(seed)
-    with (
-        output_folder(out, filter(Path.is_file, map(Path, inputs)), "simulate")
-        if out
-        else nullcontext() as to
-    ):
+    with output_folder(out, inputs, "simulate") as to:
         seeds = rng.integers(2**31, size=check_size(paradigm, settings, n)).tolist()
         trials = cohort(paradigm, settings, seeds)
         sessions = sessions_for(trials, learner)

@@ -88,6 +88,19 @@ def test_refusals_come_before_the_work(tmp_path):
         output_folder(tmp_path).__enter__()
 
 
+def test_inputs_are_whatever_a_command_was_given(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for _ in range(2):
+        with output_folder("order", ["order", {"a": 1}, None], "simulate") as folder:
+            (folder / "p1.csv").write_bytes(b"1")
+    with pytest.raises(InputError, match="is an input"):
+        output_folder("order", ["order"], "report").__enter__()
+    with pytest.raises(InputError, match="is an input"):
+        output_file("order/p1.csv", ["order/p1.csv"]).__enter__()
+    with output_folder(None, ["order"]) as folder, output_file(None) as file:
+        assert folder is file is None
+
+
 def test_a_single_file(tmp_path):
     path = tmp_path / "weights.nc"
     for content in (b"1", b"2"):
