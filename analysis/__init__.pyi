@@ -7,8 +7,8 @@ from .fitting.spec import LearnerSpec as LearnerSpec
 from .fitting.tables import fit_learners as fit_learners
 from .mixed.fitting import assume_model as assume_model
 from .mixed.fitting import glmer as glmer
-from .mixed.fitting import likelihood_ratio as likelihood_ratio
-from .mixed.model import MixedFit as MixedFit
+from .mixed.nested import likelihood_ratio as likelihood_ratio
+from .mixed.results import MixedFit as MixedFit
 from .plan import Plan as Plan
 from .plan import load_plan as load_plan
 from .power.estimating import power as power

@@ -12,7 +12,7 @@ import pandas as pd
 from ...model.streams import random_stream
 from ...tables.columns import find_column
 from ..fitting.fit import LearnerFit
-from ..mixed.model import MixedFit, MixedModel
+from ..mixed.results import MixedFit, MixedModel
 from ..parallel.runner import run_each
 from ..plan import Plan
 from .measures import Measure, Measures

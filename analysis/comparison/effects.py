@@ -10,7 +10,7 @@ from ...model.errors import InputError
 from ...tables.columns import find_column
 from ..mixed.formula import Formula, parse_formula
 from ..mixed.inference import mean_rows
-from ..mixed.model import MixedFit
+from ..mixed.results import MixedFit
 from ..plan import Effect
 from .models import Model, cell_labels
 

@@ -14,7 +14,7 @@ from ...tables.query import query_columns
 from ...tables.trials import score_choices
 from ..fitting.fit import LearnerFit
 from ..mixed.inference import mean_rows
-from ..mixed.model import MixedFit
+from ..mixed.results import MixedFit
 from ..parallel.runner import run_each
 from ..plan import Analysis, Effect, Plan, Published
 from .cohorts import Draws, spread

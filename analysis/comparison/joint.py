@@ -13,7 +13,7 @@ from ...tables.columns import bare_name, find_column
 from ..fitting.fit import LearnerFit
 from ..mixed.formula import Formula
 from ..mixed.inference import CRITICAL_Z
-from ..mixed.model import MixedFit
+from ..mixed.results import MixedFit
 from ..parallel.runner import run_each
 from ..plan import Plan
 from .cohorts import Refitter

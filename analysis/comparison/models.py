@@ -9,9 +9,10 @@ import pandas as pd
 from ...model.errors import InputError
 from ...tables.columns import find_column, only_columns
 from ...tables.query import matches
-from ..mixed.fitting import glmer, likelihood_ratio
+from ..mixed.fitting import glmer
 from ..mixed.formula import Term, parse_formula
-from ..mixed.model import MixedFit
+from ..mixed.nested import likelihood_ratio
+from ..mixed.results import MixedFit
 from ..plan import Analysis, Plan
 
 

@@ -46,7 +46,7 @@ def _libraries() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def count(design: Design, response: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+def count_successes(design: Design, response: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
     """Each cell's successes and total, and the rows' summed log binomial coefficients."""
     if response.shape != design.usable.shape:
         raise InputError(
@@ -75,7 +75,7 @@ def estimate(
     """Maximise the Laplace likelihood, penalised if `estimator` or separation calls for it."""
     if estimator not in ESTIMATORS:
         raise InputError(f"The estimator must be auto, ml or penalised, not {estimator!r}.")
-    successes, totals, constant = count(design, response)
+    successes, totals, constant = count_successes(design, response)
     x, hits, tries = design.x, design.by_pattern(successes), design.by_pattern(totals)
     with one_thread(), np.errstate(all="ignore"):
         separated = separated_patterns(x, hits, tries)

@@ -1,11 +1,9 @@
 """Wald tests of fixed effects, marginal means and simple effects."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from itertools import combinations, product
 from math import prod
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,15 +11,13 @@ from scipy.special import expit, ndtr, ndtri
 
 from ...model.errors import InputError
 from .coding import label
-
-if TYPE_CHECKING:
-    from .model import MixedFit
+from .model import FittedModel
 
 MOST_GRID_POINTS = 200_000
 CRITICAL_Z = float(ndtri(0.975))
 
 
-def wald(fit: MixedFit, contrasts: np.ndarray, labels: Mapping[str, Any]) -> pd.DataFrame:
+def wald(fit: FittedModel, contrasts: np.ndarray, labels: Mapping[str, Any]) -> pd.DataFrame:
     """Test each row of `contrasts` times the fixed effects against zero, with a 95% interval."""
     estimates = contrasts @ fit.params.to_numpy()
     se = np.sqrt(np.einsum("ij,jk,ik->i", contrasts, fit.covariance, contrasts))
@@ -36,8 +32,14 @@ def wald(fit: MixedFit, contrasts: np.ndarray, labels: Mapping[str, Any]) -> pd.
     return table
 
 
+def coefficients(fit: FittedModel) -> pd.DataFrame:
+    """See `MixedFit.coefficients`."""
+    names = fit.design.names
+    return wald(fit, np.eye(len(names)), {"term": names})
+
+
 def marginal_means(
-    fit: MixedFit, factors: str | Sequence[str], at: Mapping[str, Any]
+    fit: FittedModel, factors: str | Sequence[str], at: Mapping[str, Any]
 ) -> pd.DataFrame:
     """See `MixedFit.marginal_means`."""
     names = _listed(factors)
@@ -50,7 +52,7 @@ def marginal_means(
 
 
 def simple_effects(
-    fit: MixedFit, factor: str, by: str | Sequence[str], at: Mapping[str, Any]
+    fit: FittedModel, factor: str, by: str | Sequence[str], at: Mapping[str, Any]
 ) -> pd.DataFrame:
     """See `MixedFit.simple_effects`."""
     by = _listed(by)
@@ -71,7 +73,7 @@ def simple_effects(
     return wald(fit, contrasts, _labels(grid | {"contrast": names}, [*by, "contrast"]))
 
 
-def mean_rows(fit: MixedFit, factors: list[str], at: Mapping[str, Any]) -> np.ndarray:
+def mean_rows(fit: FittedModel, factors: list[str], at: Mapping[str, Any]) -> np.ndarray:
     """The matrix that turns any fixed effects into the log-odds of `marginal_means`."""
     return _average_rows(fit, _grid(fit, factors, at), factors)
 
@@ -80,7 +82,7 @@ def _listed(names: str | Sequence[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
 
-def _grid(fit: MixedFit, names: list[str], at: Mapping[str, Any]) -> dict[str, list[Any]]:
+def _grid(fit: FittedModel, names: list[str], at: Mapping[str, Any]) -> dict[str, list[Any]]:
     """The values of each predictor in the reference grid."""
     design = fit.design
     for name in (*names, *at):
@@ -110,7 +112,7 @@ def _grid(fit: MixedFit, names: list[str], at: Mapping[str, Any]) -> dict[str, l
     return grid
 
 
-def _average_rows(fit: MixedFit, grid: dict[str, list[Any]], names: list[str]) -> np.ndarray:
+def _average_rows(fit: FittedModel, grid: dict[str, list[Any]], names: list[str]) -> np.ndarray:
     """For each combination of `names`, the mean row of X over the rest of the grid."""
     factors = fit.design.factors
     order = [*names, *(name for name in grid if name not in names)]

@@ -23,14 +23,14 @@ def add_effects(
 
 
 @kernel
-def weigh(
+def binomial_derivatives(
     eta: np.ndarray,
     odds: np.ndarray,
     successes: np.ndarray,
     totals: np.ndarray,
     residuals: np.ndarray,
     weights: np.ndarray,
-    slopes: np.ndarray,
+    weight_slopes: np.ndarray,
 ) -> None:
     """Fill in binomial residuals, variances and the variances' slopes. `odds` is exp(-|eta|)."""
     for i in range(len(eta)):
@@ -40,11 +40,11 @@ def weigh(
         up = eta[i] > 0
         residuals[i] = (successes[i] - totals[i]) + expected if up else successes[i] - expected
         weights[i] = expected * likelier
-        slopes[i] = expected * likelier * (rarer - likelier if up else likelier - rarer)
+        weight_slopes[i] = expected * likelier * (rarer - likelier if up else likelier - rarer)
 
 
 @kernel
-def accumulate(
+def add_cross_products(
     matrix: np.ndarray, addresses: np.ndarray, loadings: np.ndarray, weights: np.ndarray
 ) -> None:
     """Add each cell's weighted products of loadings to the upper triangle of the precision."""

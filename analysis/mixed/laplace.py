@@ -27,7 +27,7 @@ class Laplace:
         self.design, self.successes, self.totals = design, successes, totals
         self.precision = Precision(design.layout)
         self.modes = np.zeros(design.layout.unknowns)
-        self.residuals, self.weights, self.slopes = np.empty((3, len(totals)))
+        self.residuals, self.weights, self.weight_slopes = np.empty((3, len(totals)))
         self.factored = False
 
     def __call__(self, parameters: np.ndarray) -> tuple[float, np.ndarray]:
@@ -41,9 +41,9 @@ class Laplace:
 
         # The log-determinant depends on the log-odds through W, and so also through the modes.
         product = precision.inverse_times(loadings)
-        pull = np.einsum("ji,ji,i->i", product, loadings, self.slopes) / 2
-        adjoint, moved = precision.solve(loadings, pull, np.zeros(len(modes)))
-        by_eta = pull - residuals - weights * moved
+        log_det_by_eta = np.einsum("ji,ji,i->i", product, loadings, self.weight_slopes) / 2
+        adjoint, moved = precision.solve(loadings, log_det_by_eta, np.zeros(len(modes)))
+        by_eta = log_det_by_eta - residuals - weights * moved
         effects = design.layout.effects
         kernels.loading_gradient(product, effects, weights, by_eta, modes, residuals, adjoint)
         by_beta = design.by_pattern(by_eta) @ design.x
@@ -51,7 +51,7 @@ class Laplace:
 
         value = self.totals @ (np.log1p(self.odds) + np.maximum(eta, 0)) - self.successes @ eta
         value += modes @ modes / 2 + precision.half_log_determinant()
-        value += (pull - (residuals + self.residuals) / 2) @ self.change
+        value += (log_det_by_eta - (residuals + self.residuals) / 2) @ self.change
         self.modes = modes
         return value, np.concatenate([by_beta, self.by_root[design.theta_places]])
 
@@ -65,8 +65,8 @@ class Laplace:
         longest, previous = float(self.factored), 1.0
         for _ in range(MOST_STEPS):
             self.odds = np.exp(-np.abs(eta))
-            outputs = self.residuals, self.weights, self.slopes
-            kernels.weigh(eta, self.odds, self.successes, self.totals, *outputs)
+            outputs = self.residuals, self.weights, self.weight_slopes
+            kernels.binomial_derivatives(eta, self.odds, self.successes, self.totals, *outputs)
             length = self._newton_step() if longest else np.inf
             if not length <= longest:
                 precision.factor(loadings, self.weights)
@@ -107,10 +107,12 @@ class Laplace:
             random.append(((design.z * left) @ modes.T + (scores * left) @ self.loadings.T)[places])
         by_covariance = self.by_root @ np.linalg.pinv(self.root) * design.correlated
         sizes, axes = np.linalg.eigh(by_covariance)
-        bend = ((axes * np.maximum(sizes, 1)) @ axes.T)[np.ix_(places[0], places[0])]
-        bend *= np.equal.outer(places[1], places[1])
+        from_squaring = ((axes * np.maximum(sizes, 1)) @ axes.T)[np.ix_(places[0], places[0])]
+        from_squaring *= np.equal.outer(places[1], places[1])
         between = np.zeros((len(fixed), len(random)))
-        return np.block([[np.array(fixed), between], [between.T, np.array(random) / 2 + bend]])
+        return np.block(
+            [[np.array(fixed), between], [between.T, np.array(random) / 2 + from_squaring]]
+        )
 
     def _unexplained(self, column: np.ndarray) -> np.ndarray:
         """W times the part of `column` that the random effects do not absorb."""

@@ -12,7 +12,7 @@ MOST_PRODUCTS = 200_000_000  # of two random-effect columns in one cell; 4 bytes
 
 
 @dataclass(frozen=True)
-class Plan:
+class Arrangement:
     """One way to lay the effects out: `count` blocks of `size`, and a corner of `width`."""
 
     count: int
@@ -31,7 +31,7 @@ class Plan:
 
 
 class Layout:
-    """The cheapest plan for some random terms, with the index arrays that the kernels follow.
+    """The cheapest arrangement of some random terms, and the index arrays that kernels follow.
 
     `codes` has each term's level in every cell, `columns` its number of columns, and
     `candidates` the groupings of the cells that might serve as blocks.
@@ -40,20 +40,22 @@ class Layout:
     def __init__(
         self, codes: Sequence[np.ndarray], columns: Sequence[int], candidates: Iterable[np.ndarray]
     ) -> None:
-        plans = (_plan(codes, columns, block) for block in candidates)
-        self.plan = plan = min(plans, key=lambda plan: plan.cost)
-        self.in_blocks = plan.count * plan.size
-        self.unknowns = self.in_blocks + plan.width
-        self.entries = self.in_blocks * (plan.size + plan.width) + plan.width**2
+        arrangements = (_arrange(codes, columns, block) for block in candidates)
+        self.arrangement = arrangement = min(arrangements, key=lambda arrangement: arrangement.cost)
+        self.in_blocks = arrangement.count * arrangement.size
+        self.unknowns = self.in_blocks + arrangement.width
+        self.entries = (
+            self.in_blocks * (arrangement.size + arrangement.width) + arrangement.width**2
+        )
         pairs = np.transpose(np.triu_indices(sum(columns)))
         if self.entries > MOST_ENTRIES or len(pairs) * len(codes[0]) > MOST_PRODUCTS:
             raise InputError(
                 f"This model is too large: it crosses {self.in_blocks:,} random effects with "
-                f"{plan.width:,} others over {len(codes[0]):,} distinct rows. The limit is about "
-                "3,800 by 3,800 effects, or 29,000 by 1,000. Use fewer random slopes or groups."
+                f"{arrangement.width:,} others over {len(codes[0]):,} distinct rows. The limit is "
+                "about 3,800 by 3,800, or 29,000 by 1,000. Use fewer random slopes or groups."
             )
         effects = [
-            plan.firsts[term][codes[term]] + column
+            arrangement.firsts[term][codes[term]] + column
             for term in range(len(codes))
             for column in range(columns[term])
         ]
@@ -68,7 +70,7 @@ class Layout:
 
     def split(self, entries: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Views of a flat array as the blocks, the border and the corner."""
-        count, size, width = self.plan.count, self.plan.size, self.plan.width
+        count, size, width = self.arrangement.count, self.arrangement.size, self.arrangement.width
         return (
             entries[: self.in_blocks * size].reshape(count, size, size),
             entries[self.in_blocks * size : -(width**2)].reshape(count, size, width),
@@ -77,13 +79,13 @@ class Layout:
 
     def _address(self, row: np.ndarray, column: np.ndarray) -> np.ndarray:
         """The place in the flat array of entries in the upper triangle."""
-        size, width = self.plan.size, self.plan.width
+        size, width = self.arrangement.size, self.arrangement.width
         in_block = row * size + column % size
         beyond = self.in_blocks * size + row * width + column - self.in_blocks
         return np.where(column < self.in_blocks, in_block, beyond)
 
 
-def _plan(codes: Sequence[np.ndarray], columns: Sequence[int], block: np.ndarray) -> Plan:
+def _arrange(codes: Sequence[np.ndarray], columns: Sequence[int], block: np.ndarray) -> Arrangement:
     """Put each term that is nested in `block` into the blocks, padded to one size."""
     homes = {}
     for term, code in enumerate(codes):
@@ -107,4 +109,4 @@ def _plan(codes: Sequence[np.ndarray], columns: Sequence[int], block: np.ndarray
             firsts.append(count * size + width + np.arange(levels) * columns[term])
             width += levels * columns[term]
     # An idle effect keeps the corner from being empty, which BLAS refuses.
-    return Plan(count, size, max(width, 1), firsts)
+    return Arrangement(count, size, max(width, 1), firsts)

@@ -1,23 +1,20 @@
 """Mixed logistic models with values for their parameters: assumed, or fitted to a response."""
 
-from collections.abc import Mapping, Sequence
-from functools import cached_property, partial
-from typing import Any
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
 from ...model.errors import InputError
-from . import inference, prediction, summary
 from .design import Design
-from .estimation import Estimate, count, estimate
+from .estimation import count_successes, estimate
 
 Seed = int | np.random.Generator
 
 
-class MixedModel:
-    """A design with fixed effects and variances, to simulate from and refit. See `assume_model`."""
+class Model:
+    """A design with fixed effects and variances, to simulate from."""
 
     def __init__(
         self, design: Design, parameters: np.ndarray, used: np.ndarray, estimator: str
@@ -77,23 +74,9 @@ class MixedModel:
         draws = rng.binomial(design.row_totals.astype(np.int64), np.nan_to_num(p))
         return np.where(self.used, draws, np.nan)
 
-    def refit(
-        self, response: Any, estimator: str | None = None, *, standard_errors: bool = True
-    ) -> "MixedFit":
-        """Fit the same design to another response, starting from this model's parameters.
 
-        `response` has a value for each row of the original data; NaN leaves a row out. Hard data
-        raises no error here: look at `converged`. Without `standard_errors`, which are then NaN,
-        a refit takes about half the time.
-        """
-        response, estimator = np.array(response, dtype=float), estimator or self.estimator
-        start = self.parameters if self._trusted else None
-        result = estimate(self.design, response, estimator, start, standard_errors)
-        return MixedFit(self.design, response, estimator, result)
-
-
-class MixedFit(MixedModel):
-    """A fitted mixed logistic model. Print it for a summary. See `glmer`.
+class FittedModel(Model):
+    """A design fitted to a response, starting from the model `start` if there is one.
 
     Attributes
     ----------
@@ -107,8 +90,15 @@ class MixedFit(MixedModel):
     """
 
     def __init__(
-        self, design: Design, response: np.ndarray, estimator: str, result: Estimate
+        self,
+        design: Design,
+        response: np.ndarray,
+        estimator: str,
+        start: Model | None = None,
+        standard_errors: bool = True,
     ) -> None:
+        first = start.parameters if start and start._trusted else None
+        result = estimate(design, response, estimator, first, standard_errors)
         super().__init__(design, result.parameters, design.usable & ~np.isnan(response), estimator)
         self.response, self.result = response, result
         self.llf, self.penalised = result.llf, result.penalised
@@ -128,16 +118,11 @@ class MixedFit(MixedModel):
     @property
     def groups(self) -> dict[str, int]:
         """The number of levels of each grouping factor, in the rows used."""
-        totals = count(self.design, self.response)[1]
+        totals = count_successes(self.design, self.response)[1]
         return {
             component.group: int(np.count_nonzero(np.bincount(component.codes, totals)))
             for component in self.design.components
         }
-
-    @cached_property
-    def notes(self) -> list[str]:
-        """Sentences on dropped rows, separation, boundaries and convergence."""
-        return summary.notes(self)
 
     @cached_property
     def covariance(self) -> np.ndarray:
@@ -155,73 +140,3 @@ class MixedFit(MixedModel):
     def cov_params(self) -> pd.DataFrame:
         """The covariance matrix of the fixed effects."""
         return pd.DataFrame(self.covariance, self.design.names, self.design.names)
-
-    def coefficients(self) -> pd.DataFrame:
-        """Wald tests and 95% intervals: term, estimate, se, z, p, low, high."""
-        names = self.design.names
-        return inference.wald(self, np.eye(len(names)), {"term": names})
-
-    def marginal_means(
-        self, factors: str | Sequence[str], at: Mapping[str, Any] | None = None
-    ) -> pd.DataFrame:
-        """Log-odds and probabilities for each combination of `factors`, as emmeans gives them.
-
-        Other factors are averaged with equal weights, and numbers are held at their means. `at`
-        gives other values or levels, one or a list for each column.
-        """
-        return inference.marginal_means(self, factors, at or {})
-
-    def simple_effects(
-        self, factor: str, by: str | Sequence[str] = (), at: Mapping[str, Any] | None = None
-    ) -> pd.DataFrame:
-        """Differences between the levels of `factor`, or its slope, at each combination of `by`.
-
-        Each `contrast` is a later level minus an earlier one, with the reference level first.
-        The p-values are not adjusted.
-        """
-        return inference.simple_effects(self, factor, by, at or {})
-
-    def modes(self) -> pd.DataFrame:
-        """The random effects' conditional modes: group, level, term, mode."""
-        return prediction.modes(self)
-
-    def predict(self, data: pd.DataFrame | None = None, random: bool = True) -> np.ndarray:
-        """The probability for each row of `data`, by default the data of the fit.
-
-        With `random`, each known group's modes are added, and a new group counts as typical.
-        """
-        return expit(prediction.log_odds(self, data, random))
-
-    def bootstrap(self, runs: int = 1000, seed: int = 0) -> pd.DataFrame:
-        """95% percentile intervals from refits to simulated responses, on every core.
-
-        There is a row for each fixed effect (its `group` is empty), SD and correlation. `runs`
-        counts the refits that gave it a value.
-        """
-        from ..parallel.runner import run_many
-
-        if not self.converged or not 2 <= runs <= 100_000:
-            raise InputError("A bootstrap needs a fit that converged, and 2 to 100,000 runs.")
-        draws = pd.DataFrame(run_many(partial(_resample, self), runs, seed, label="Bootstrap"))
-        fixed = pd.DataFrame({"group": "", "term": self.design.names, "other": ""})
-        labels = pd.concat([fixed, self.variances()[list(fixed)]], ignore_index=True)
-        low, high = draws.quantile(0.025), draws.quantile(0.975)
-        return labels.assign(estimate=_estimates(self), low=low, high=high, runs=draws.count())
-
-    def __repr__(self) -> str:
-        return summary.as_text(self)
-
-    def _repr_html_(self) -> str:
-        return summary.as_html(self)
-
-
-def _estimates(fit: MixedFit) -> np.ndarray:
-    random = fit.variances()
-    return np.concatenate([fit.params, random["sd"].fillna(random["correlation"])])
-
-
-def _resample(fit: MixedFit, rng: np.random.Generator) -> np.ndarray:
-    new = fit.refit(
-        fit.simulate(rng), "penalised" if fit.penalised else None, standard_errors=False
-    )
-    return _estimates(new) * (1 if new.converged else np.nan)

@@ -36,7 +36,7 @@ class Precision:
         """Build the matrix and replace it by its upper Cholesky factor."""
         self.entries.fill(0)
         self.entries[self.layout.diagonal] = 1
-        kernels.accumulate(self.entries, self.layout.addresses, loadings, weights)
+        kernels.add_cross_products(self.entries, self.layout.addresses, loadings, weights)
         kernels.factor_blocks(self.blocks, self.border)
         # BLAS sees each array transposed, and works on it in place.
         corner = self.corner.T

@@ -1,23 +1,17 @@
 """Conditional modes of the random effects, and predictions for old or new rows."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 
 from ...model.errors import InputError
 from . import coding
 from .design import Component, Design, distinct
-from .estimation import count, one_thread
+from .estimation import count_successes, one_thread
 from .laplace import Laplace
-
-if TYPE_CHECKING:
-    from .model import MixedFit
+from .model import FittedModel
 
 
-def modes(fit: MixedFit) -> pd.DataFrame:
+def modes(fit: FittedModel) -> pd.DataFrame:
     """See `MixedFit.modes`."""
     design, laplace = fit.design, _at_modes(fit)
     tables = []
@@ -31,7 +25,7 @@ def modes(fit: MixedFit) -> pd.DataFrame:
     return pd.concat(tables, ignore_index=True)
 
 
-def log_odds(fit: MixedFit, data: pd.DataFrame | None, random: bool) -> np.ndarray:
+def log_odds(fit: FittedModel, data: pd.DataFrame | None, random: bool) -> np.ndarray:
     """See `MixedFit.predict`. A row with a missing predictor gets NaN."""
     design = fit.design
     if data is None:
@@ -58,8 +52,8 @@ def log_odds(fit: MixedFit, data: pd.DataFrame | None, random: bool) -> np.ndarr
     return eta
 
 
-def _at_modes(fit: MixedFit) -> Laplace:
-    successes, totals, _ = count(fit.design, fit.response)
+def _at_modes(fit: FittedModel) -> Laplace:
+    successes, totals, _ = count_successes(fit.design, fit.response)
     laplace = Laplace(fit.design, successes, totals)
     with one_thread():
         if not (fit.converged and laplace.find_modes(fit.parameters)):
@@ -71,7 +65,7 @@ def _at_modes(fit: MixedFit) -> Laplace:
     return laplace
 
 
-def _effects(fit: MixedFit, laplace: Laplace, component: Component) -> np.ndarray:
+def _effects(fit: FittedModel, laplace: Laplace, component: Component) -> np.ndarray:
     """The modes in the named columns' units: a row for each column, a column for each level."""
     _, example = distinct([component.codes])
     _, root = fit.design.unpack(fit.parameters)

@@ -52,12 +52,12 @@ def search(
     hessian = guess()
     for attempt in range(MOST_ROUNDS):
         point, hessian = _descend(objective, point, hessian, guess if attempt == 0 else None)
-        hessian = _measure(objective, point, hessian, probed(point.x))
+        hessian = _measure_hessian(objective, point, hessian, probed(point.x))
         scale = np.maximum(np.abs(point.x), 1)
         curvatures, axes = np.linalg.eigh(hessian * np.outer(scale, scale))
         unscaled = axes / scale[:, None]
         hessian = (unscaled * np.maximum(np.abs(curvatures), FLAT)) @ unscaled.T
-        if curvatures[0] < -FLAT and (lower := _slide(objective, point, axes[:, 0] * scale)):
+        if curvatures[0] < -FLAT and (lower := _leave_saddle(objective, point, axes[:, 0] * scale)):
             point = lower
             continue
         step = -np.linalg.solve(hessian, point.gradient)
@@ -102,7 +102,7 @@ def _descend(
     return point, hessian
 
 
-def _measure(
+def _measure_hessian(
     objective: Objective, point: Point, hessian: np.ndarray, probed: np.ndarray
 ) -> np.ndarray:
     """The Hessian with its `probed` rows and columns from forward differences of the gradient."""
@@ -116,7 +116,7 @@ def _measure(
     return (rows + rows.T) / 2
 
 
-def _slide(objective: Objective, point: Point, direction: np.ndarray) -> Point | None:
+def _leave_saddle(objective: Objective, point: Point, direction: np.ndarray) -> Point | None:
     """A lower point along a direction of negative curvature, if there is one."""
     for length in np.array([0.4, 0.1, 0.025]) * (-1 if point.gradient @ direction > 0 else 1):
         x = point.x + length * direction

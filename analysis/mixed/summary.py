@@ -1,35 +1,31 @@
 """A fit in words and tables, for a terminal or a notebook."""
 
-from __future__ import annotations
-
 import textwrap
 from html import escape
 from itertools import combinations
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
+from . import inference
 from .design import Component, Design, distinct
-from .estimation import count
+from .estimation import count_successes
+from .model import FittedModel
 from .separation import name_cells
-
-if TYPE_CHECKING:
-    from .model import MixedFit
 
 MOST_NAMED_CELLS = 6
 # Log-odds that vary this much put nearly every group at floor or ceiling.
 HUGE_SD = 5.0
 
 
-def notes(fit: MixedFit) -> list[str]:
+def notes(fit: FittedModel) -> list[str]:
     """What a reader must know about the fit. The last sentence is the verdict."""
     design, found = fit.design, []
     if fit.dropped:
         rows = len(fit.response)
         found.append(f"Dropped {fit.dropped:,} of {rows:,} rows for missing values.")
     if fit.separated:
-        totals = design.by_pattern(count(design, fit.response)[1])
+        totals = design.by_pattern(count_successes(design, fit.response)[1])
         cells = name_cells(design, fit.result.separated, totals)
         if len(cells) > MOST_NAMED_CELLS:
             cells[MOST_NAMED_CELLS:] = [f"and so on in {len(cells) - MOST_NAMED_CELLS} more cells"]
@@ -100,20 +96,20 @@ def _variance_notes(component: Component, root: np.ndarray) -> list[str]:
     return found
 
 
-def as_text(fit: MixedFit) -> str:
+def as_text(fit: FittedModel) -> str:
     parts = ["\n".join(_heading(fit))]
     parts += [f"{title}\n{_aligned(table)}" for title, table in _tables(fit).items()]
-    return "\n\n".join([*parts, "\n".join(textwrap.fill(note, 100) for note in fit.notes)])
+    return "\n\n".join([*parts, "\n".join(textwrap.fill(note, 100) for note in notes(fit))])
 
 
-def as_html(fit: MixedFit) -> str:
+def as_html(fit: FittedModel) -> str:
     parts = [f"<p>{'<br>'.join(map(escape, _heading(fit)))}</p>"]
     for title, table in _tables(fit).items():
         parts += [f"<p><strong>{title}</strong></p>", table.to_html(index=False, border=0)]
-    return "\n".join([*parts, f"<p>{'<br>'.join(map(escape, fit.notes))}</p>"])
+    return "\n".join([*parts, f"<p>{'<br>'.join(map(escape, notes(fit)))}</p>"])
 
 
-def _heading(fit: MixedFit) -> list[str]:
+def _heading(fit: FittedModel) -> list[str]:
     method = "penalised likelihood" if fit.penalised else "maximum likelihood"
     groups = ", ".join(f"{name} {levels:,}" for name, levels in fit.groups.items())
     lines = [
@@ -134,11 +130,11 @@ def _heading(fit: MixedFit) -> list[str]:
     return lines
 
 
-def _tables(fit: MixedFit) -> dict[str, pd.DataFrame]:
+def _tables(fit: FittedModel) -> dict[str, pd.DataFrame]:
     """The tables with their numbers as text. A failed fit has none."""
     if not fit.converged:
         return {}
-    random, fixed = fit.variances(), fit.coefficients()
+    random, fixed = fit.variances(), inference.coefficients(fit)
     pairs = random[random["other"] != ""]
     rows = []
     for group, term, sd in random.loc[random["other"] == "", ["group", "term", "sd"]].to_numpy():

@@ -12,7 +12,7 @@ from ...model.streams import random_stream
 from ..comparison.models import first_that_fits
 from ..mixed.formula import parse_formula
 from ..mixed.inference import CRITICAL_Z
-from ..mixed.model import MixedFit, MixedModel
+from ..mixed.results import MixedFit, MixedModel
 from ..parallel.runner import run_each
 from ..plan import Plan
 from .truths import LearnerTruth, ModelTruth, Source, Study

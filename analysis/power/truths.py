@@ -18,7 +18,7 @@ from ..fitting.fit import LearnerFit
 from ..fitting.spec import LearnerSpec
 from ..mixed.fitting import assume_model
 from ..mixed.formula import parse_formula
-from ..mixed.model import MixedFit, MixedModel
+from ..mixed.results import MixedFit, MixedModel
 from ..plan import Plan
 
 

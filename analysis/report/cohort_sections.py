@@ -6,7 +6,7 @@ from ..comparison.estimates import OBSERVED, PUBLISHED, published_for
 from ..comparison.models import Model
 from ..comparison.study import Comparison
 from ..mixed.inference import CRITICAL_Z
-from ..mixed.model import MixedFit
+from ..mixed.results import MixedFit
 from .page import Page
 from .plots import Styles, coefficient_plot
 from .wording import count, decimals, listing

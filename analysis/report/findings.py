@@ -9,7 +9,7 @@ from ..comparison.effects import compared_cells, effect_table, effects_of, predi
 from ..comparison.kamin import BLOCKED, CONTROL, cue_histories
 from ..comparison.models import Model, cell_labels
 from ..comparison.study import Comparison
-from ..mixed.model import MixedFit
+from ..mixed.results import MixedFit
 from ..plan import Effect
 from .wording import count, decimals, listing, p_value
 

@@ -8,7 +8,7 @@ from ..comparison.effects import effect_table, effects_of, predictors
 from ..comparison.estimates import cell_estimates, effect_estimates, published_for, score_trend
 from ..comparison.models import Model, added_predictor
 from ..comparison.study import Comparison
-from ..mixed.model import MixedFit
+from ..mixed.results import MixedFit
 from .cohort_sections import BARS, RANGE, add_cohorts, add_joint
 from .page import Page
 from .plots import MOST_PANELS, Styles, coefficient_plot, panels

@@ -8,7 +8,7 @@ import pandas as pd
 from ...tables.columns import find_column
 from ...tables.writer import write_table
 from ..comparison.models import Model, term_text, terms_text
-from ..mixed.model import MixedFit
+from ..mixed.results import MixedFit
 
 
 def write_r_script(models: list[Model], folder: Path, simulated: bool) -> None:

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from cuelab.analysis import glmer
-from cuelab.analysis.mixed.fitting import likelihood_ratio
+from cuelab.analysis.mixed.nested import likelihood_ratio
 
 
 @pytest.mark.parametrize("number", range(16))

@@ -9,7 +9,8 @@ from scipy.special import logit
 
 from cuelab.analysis import glmer
 from cuelab.analysis.mixed import search
-from cuelab.analysis.mixed.fitting import assume_model, likelihood_ratio
+from cuelab.analysis.mixed.fitting import assume_model
+from cuelab.analysis.mixed.nested import likelihood_ratio
 from cuelab.analysis.mixed.separation import separated_patterns
 from cuelab.model.errors import InputError
 

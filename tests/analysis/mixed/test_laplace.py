@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from scipy.special import expit
 
 from cuelab.analysis import glmer
-from cuelab.analysis.mixed.estimation import count
+from cuelab.analysis.mixed.estimation import count_successes
 from cuelab.analysis.mixed.laplace import Laplace
 
 RANDOM = [
@@ -46,7 +46,9 @@ def test_value_and_gradient(random, seed):
     data = pd.DataFrame({name: rng.integers(0, n, 80) for name, n in levels.items()})
     fit = glmer(f"y ~ a + x + {random}", data)
     parameters, direction = rng.normal(0, 0.6, (2, len(fit.parameters)))
-    value, gradient = Laplace(fit.design, *count(fit.design, fit.response)[:2])(parameters)
+    value, gradient = Laplace(fit.design, *count_successes(fit.design, fit.response)[:2])(
+        parameters
+    )
     low, at, high = (
         dense(fit.design, fit.response, parameters + step * direction) for step in (-1e-5, 0, 1e-5)
     )
@@ -56,5 +58,5 @@ def test_value_and_gradient(random, seed):
 
 def test_nested_factors_share_their_blocks(table):
     formula = "y ~ size + (1+x|participant) + (1|participant:size) + (1|item) + (1|item:size)"
-    plan = glmer(formula, table).design.layout.plan
+    plan = glmer(formula, table).design.layout.arrangement
     assert (plan.count, plan.size, plan.width) == (36, 2 + 2, 16 + 32)

@@ -9,7 +9,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from threadpoolctl import threadpool_limits
 
 from cuelab.analysis import glmer
-from cuelab.analysis.mixed.fitting import assume_model, likelihood_ratio
+from cuelab.analysis.mixed.fitting import assume_model
+from cuelab.analysis.mixed.nested import likelihood_ratio
 from cuelab.model.errors import InputError
 
 FORMULA = "y ~ group*size + x + (1+size|participant) + (1|item)"

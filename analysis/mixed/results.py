@@ -1,0 +1,90 @@
+"""The objects that users hold: a model's numbers, joined to its tests, predictions and summary.
+
+Nothing is computed here.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from . import inference, prediction, summary
+from .bootstrap import percentile_intervals
+from .model import FittedModel, Model
+
+
+class MixedModel(Model):
+    """A model to simulate from and refit. See `assume_model`."""
+
+    def refit(
+        self, response: Any, estimator: str | None = None, *, standard_errors: bool = True
+    ) -> "MixedFit":
+        """Fit the same design to another response, starting from this model's parameters.
+
+        `response` has a value for each row of the original data; NaN leaves a row out. Hard data
+        raises no error here: look at `converged`. Without `standard_errors`, which are then NaN,
+        a refit takes about half the time.
+        """
+        response, estimator = np.array(response, dtype=float), estimator or self.estimator
+        return MixedFit(self.design, response, estimator, self, standard_errors)
+
+
+class MixedFit(FittedModel, MixedModel):
+    """A fitted mixed model. Print it for a summary. See `glmer`, and `FittedModel` for more."""
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """Sentences on dropped rows, separation, boundaries and convergence."""
+        return summary.notes(self)
+
+    def coefficients(self) -> pd.DataFrame:
+        """Wald tests and 95% intervals: term, estimate, se, z, p, low, high."""
+        return inference.coefficients(self)
+
+    def marginal_means(
+        self, factors: str | Sequence[str], at: Mapping[str, Any] | None = None
+    ) -> pd.DataFrame:
+        """Log-odds and probabilities for each combination of `factors`, as emmeans gives them.
+
+        Other factors are averaged with equal weights, and numbers are held at their means. `at`
+        gives other values or levels, one or a list for each column.
+        """
+        return inference.marginal_means(self, factors, at or {})
+
+    def simple_effects(
+        self, factor: str, by: str | Sequence[str] = (), at: Mapping[str, Any] | None = None
+    ) -> pd.DataFrame:
+        """Differences between the levels of `factor`, or its slope, at each combination of `by`.
+
+        Each `contrast` is a later level minus an earlier one, with the reference level first.
+        The p-values are not adjusted.
+        """
+        return inference.simple_effects(self, factor, by, at or {})
+
+    def modes(self) -> pd.DataFrame:
+        """The random effects' conditional modes: group, level, term, mode."""
+        return prediction.modes(self)
+
+    def predict(self, data: pd.DataFrame | None = None, random: bool = True) -> np.ndarray:
+        """The probability for each row of `data`, by default the data of the fit.
+
+        With `random`, each known group's modes are added, and a new group counts as typical.
+        """
+        return expit(prediction.log_odds(self, data, random))
+
+    def bootstrap(self, runs: int = 1000, seed: int = 0) -> pd.DataFrame:
+        """95% percentile intervals from refits to simulated responses, on every core.
+
+        There is a row for each fixed effect (its `group` is empty), SD and correlation. `runs`
+        counts the refits that gave it a value.
+        """
+        return percentile_intervals(self, runs, seed)
+
+    def __repr__(self) -> str:
+        return summary.as_text(self)
+
+    def _repr_html_(self) -> str:
+        return summary.as_html(self)
