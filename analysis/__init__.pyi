@@ -1,4 +1,3 @@
-from .curves.study import fit_curves as fit_curves
 from .fitting.fit import LearnerFit as LearnerFit
 from .fitting.fit import fit_learner as fit_learner
 from .fitting.replaying import replay as replay
@@ -15,5 +14,6 @@ from .power.estimating import power as power
 from .power.recovery import recover as recover
 from .report.building import demo as demo
 from .report.building import write_report as write_report
+from .report.curves.building import fit_curves as fit_curves
 from .report.examples.gallery import write_examples as write_examples
 from .sharing.exporting import export as export

@@ -17,7 +17,7 @@ from cuelab.analysis.curves.fitting import Problem
 from cuelab.analysis.curves.inference import robust_regression, transfer_tests
 from cuelab.analysis.curves.likelihood import ACCURACY, CURVES, D_PRIME, MEASURES, RESPONSE
 from cuelab.analysis.curves.records import split_records
-from cuelab.analysis.curves.study import fit_curves
+from cuelab.analysis.report.curves.building import fit_curves
 from cuelab.model.adaptive_memory import track_series
 
 # Negative log-likelihoods from TEfits 0.80 on its own data set, for participants s1 to s4.

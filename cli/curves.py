@@ -50,27 +50,10 @@ def curves(
     encoding: Encoding = None,
 ) -> None:
     """Fit learning curves to each participant's single trials."""
-    from ..analysis.curves.study import fit_curves
+    options = dict(locals())
+    from ..analysis.report.curves.building import fit_curves
 
-    study = fit_curves(
-        table,
-        response,
-        time,
-        by,
-        signal=signal,
-        stimulus=stimulus,
-        generalisation=generalisation,
-        group=group,
-        where=where,
-        plan=plan,
-        exclude=exclude,
-        chance=chance,
-        cross_validate=cross_validate,
-        recover=recover,
-        seed=seed,
-        encoding=encoding,
-        out=out,
-    )
+    study = fit_curves(**options)
     records = study.fits[study.fits["curve"] == "exponential"]
     print(f"Fitted {records['nll'].count()} of {len(records)} records (measure: {study.measure}).")
     for reason, number in records.loc[records["nll"].isna(), "note"].value_counts().items():

@@ -27,7 +27,7 @@ from .likelihood import (
     loss,
 )
 from .records import Record
-from .search import best_start, pool
+from .search import best_start, pool_trials
 
 LEVELS = ("start", "asymptote", "generalisation_start")
 # Thresholds are fitted as a share of the strongest stimulus, continuous measures in units of
@@ -48,7 +48,7 @@ class Layout(NamedTuple):
     bounds: dict[str, tuple[float, float]]
     slots: np.ndarray
     grid: np.ndarray
-    nudges: np.ndarray
+    restarts: np.ndarray
 
 
 @lru_cache(maxsize=256)
@@ -84,13 +84,13 @@ def layout(curve: int, measure: int, phases: int, length: float, trials: int) ->
     choices += [[{name: value} for value in tried[name]] for name in tried if name in names]
     starts = [{k: v for part in parts for k, v in part.items()} for parts in product(*choices)]
     # With the rest fixed, only a threshold's levels can have more than one peak.
-    nudged = [name for name in names if name not in LEVELS or measure == THRESHOLD]
-    nudges = [{name: value} for name in nudged for value in np.linspace(*bounds[name], 3)]
+    varied = [name for name in names if name not in LEVELS or measure == THRESHOLD]
+    restarts = [{name: value} for name in varied for value in np.linspace(*bounds[name], 3)]
     return Layout(
         bounds,
         np.array([[names.index(name) if name else -1 for name in phase] for phase in by_phase]),
         _as_rows(starts, names),
-        _as_rows(nudges, names),
+        _as_rows(restarts, names),
     )
 
 
@@ -130,7 +130,7 @@ class Problem:
 
     @cached_property
     def pooled(self) -> np.ndarray:
-        return pool(self.points)
+        return pool_trials(self.points)
 
     def layout(self, curve: int) -> Layout:
         record = self.record
@@ -147,11 +147,13 @@ class Problem:
 
     def fit(self, curve: int) -> "CurveFit":
         """Maximise the likelihood of a curve, which is an index into CURVES, or FLAT."""
-        bounds, slots, grid, nudges = self.layout(curve)
+        bounds, slots, grid, restarts = self.layout(curve)
         measure, limits = self.record.measure, np.array(list(bounds.values()), dtype=float)
         level = 0.4 if measure == THRESHOLD else self.points[:, RESPONSE].mean()
         grid = np.where(np.isnan(grid), level, grid).clip(*limits.T)
-        start = best_start(grid, nudges, limits, (curve, measure, slots), self.pooled, self.points)
+        start = best_start(
+            grid, restarts, limits, (curve, measure, slots), self.pooled, self.points
+        )
         if curve == DOUBLE_EXPONENTIAL:  # its two terms can swap places: the faster goes first
             start[slots[:, [RATE, EXTRA]]] = np.sort(start[slots[:, [RATE, EXTRA]]])
         optimum = minimise(
@@ -211,6 +213,15 @@ class CurveFit:
     def expected(self) -> np.ndarray:
         """The response expected on each trial, in the units of the problem's points."""
         return self.problem.evaluate(self.curve, self.x, self.problem.points)[2][:, 1]
+
+    def observed(self, rows: np.ndarray) -> float:
+        """The mean response on some trials, or their own threshold at the fitted slope."""
+        problem, points = self.problem, self.problem.points[rows]
+        if problem.record.measure != THRESHOLD:
+            return problem.centre + problem.scale * points[:, RESPONSE].mean()
+        slope = self.parameters["slope"]
+        tried = np.array([(level, slope) for level in np.geomspace(0.01, 2, 60)])
+        return problem.scale * min(tried, key=lambda x: problem.evaluate(FLAT, x, points)[0])[0]
 
     def nll_of(self, points: np.ndarray) -> float:
         """The negative log-likelihood of other trials."""

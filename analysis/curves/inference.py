@@ -48,7 +48,7 @@ def transfer_tests(
                 rng=rng,
             )
             least = gains.confidence_interval.low
-            p = _share(gains.bootstrap_distribution <= 0)
+            p = _p_value(gains.bootstrap_distribution <= 0)
             verdict = "found" if least > 0 else "not found"
             rows.append(row | {"bound": better * least, "p": p, "verdict": verdict})
     columns = ["group", "test", "participants", "mean", "bound", "p", "verdict"]
@@ -118,7 +118,9 @@ def robust_regression(
             "estimate": unit * estimates[term],
             "low": unit * np.quantile(resampled[:, term], 0.025),
             "high": unit * np.quantile(resampled[:, term], 0.975),
-            "p": min(1.0, 2 * _share(resampled[:, term] <= 0), 2 * _share(resampled[:, term] >= 0)),
+            "p": min(
+                1.0, 2 * _p_value(resampled[:, term] <= 0), 2 * _p_value(resampled[:, term] >= 0)
+            ),
             "delta_r2": np.median(1 - full / reduced),
         }
         for term in range(without.shape[1], design.shape[1])
@@ -147,8 +149,8 @@ def huber_fits(designs: np.ndarray, responses: np.ndarray) -> np.ndarray:
     return coefficients
 
 
-def _share(resamples: np.ndarray) -> float:
-    """A p-value. One is added to both counts, as no number of resamples can show that it is 0."""
+def _p_value(resamples: np.ndarray) -> float:
+    """One is added to both counts, as no number of resamples can show that it is 0."""
     return (int(resamples.sum()) + 1) / (len(resamples) + 1)
 
 

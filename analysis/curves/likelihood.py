@@ -23,7 +23,7 @@ LN2 = log(2)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def remaining(curve: int, u: float, rate: float, extra: float) -> tuple[float, float, float]:
+def share_to_come(curve: int, u: float, rate: float, extra: float) -> tuple[float, float, float]:
     """g(u), the share of the change still to come, and its derivatives by `rate` and `extra`."""
     if curve == FLAT:
         return 0.0, 0.0, 0.0
@@ -90,7 +90,7 @@ def loss(
                 break
             first = i + 1
             y, count = points[i, RESPONSE], points[i, COUNT]
-            g, by_rate, by_extra = remaining(curve, points[i, ELAPSED], rate, extra)
+            g, by_rate, by_extra = share_to_come(curve, points[i, ELAPSED], rate, extra)
             level = asymptote + change * g
             mean, by_level, by_slope = level, 1.0, 0.0
             if measure == THRESHOLD:
@@ -101,17 +101,18 @@ def loss(
                 total -= count * y * log(mean) if y > 0 else 0.0
                 total -= count * (1 - y) * log(1 - mean) if y < 1 else 0.0
                 right, wrong = y / mean, (1 - y) / (1 - mean)
-                pull, bend = wrong - right, right / mean + wrong / (1 - mean)
+                by_mean, curvature = wrong - right, right / mean + wrong / (1 - mean)
             else:
                 total += count * (mean - y) ** 2 / 2
-                pull, bend = mean - y, 1.0
+                by_mean, curvature = mean - y, 1.0
 
             by_g = by_level * change
             by_role = (by_level * (1 - g), by_level * g, by_g * by_rate, by_g * by_extra, by_slope)
             for a in range(5):
                 if slot[a] >= 0:
-                    derivatives[len(x), slot[a]] += count * pull * by_role[a]
+                    derivatives[len(x), slot[a]] += count * by_mean * by_role[a]
+                    weight = count * curvature * by_role[a]
                     for b in range(5):
                         if slot[b] >= 0:
-                            derivatives[slot[a], slot[b]] += count * bend * by_role[a] * by_role[b]
+                            derivatives[slot[a], slot[b]] += weight * by_role[b]
     return total

@@ -96,7 +96,7 @@ def _as_study(
     )
 
 
-def identify(table: Table, by: str | None, group: str | None) -> tuple[pd.DataFrame, str | None]:
+def record_keys(table: Table, by: str | None, group: str | None) -> tuple[pd.DataFrame, str | None]:
     """The columns that tell records apart, and the one among them that holds people's groups.
 
     Without a `participant` column, `by` names the people. With one, it splits each person's

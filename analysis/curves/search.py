@@ -12,13 +12,13 @@ from .likelihood import COUNT, ELAPSED, PHASE, STIMULUS, loss
 # A pool spans about an eighth of the time elapsed, over which no curve bends much.
 POOLS_PER_LOG_TIME = 8
 STIMULUS_LEVELS = 12
-TRIAL_STEPS, MOST_STEPS = 4, 200
+FIRST_STEPS, MOST_STEPS = 4, 200
 # Pooling blurs the likelihood, so a peak this far below the highest may yet be the best.
 POOLING_MARGIN = 2.0
 SAME_PEAK = 0.01
 
 
-def pool(points: np.ndarray) -> np.ndarray:
+def pool_trials(points: np.ndarray) -> np.ndarray:
     """Average trials that are close in time and in stimulus. The earliest stay single."""
     period = np.floor(POOLS_PER_LOG_TIME * np.log1p(points[:, ELAPSED]))
     strengths, rank = np.unique(points[:, STIMULUS], return_inverse=True)
@@ -31,7 +31,7 @@ def pool(points: np.ndarray) -> np.ndarray:
 
 def best_start(
     grid: np.ndarray,
-    nudges: np.ndarray,
+    restarts: np.ndarray,
     bounds: np.ndarray,
     model: tuple[int, int, np.ndarray],
     pooled: np.ndarray,
@@ -39,16 +39,16 @@ def best_start(
 ) -> np.ndarray:
     """The best parameters reached from the rows of `grid`. `model` is (curve, measure, slots).
 
-    Each row of `nudges` is one more start: the best peak so far, with the values that are not NaN.
+    Each row of `restarts` is tried too, with the best peak so far in place of its NaNs.
     """
-    losses = descend(grid, bounds, *model, pooled, TRIAL_STEPS, 1e-3)
+    losses = descend(grid, bounds, *model, pooled, FIRST_STEPS, 1e-3)
     peaks = grid[losses.argsort(kind="stable")[: 3 + len(grid) // 5]]
     losses = descend(peaks, bounds, *model, pooled, MOST_STEPS, 1e-4)
     best = np.inf
     while losses.min() < best - SAME_PEAK:
-        best, nudged = losses.min(), np.where(np.isnan(nudges), peaks[losses.argmin()], nudges)
-        losses = np.append(losses, descend(nudged, bounds, *model, pooled, MOST_STEPS, 1e-4))
-        peaks = np.vstack([peaks, nudged])
+        best, moved = losses.min(), np.where(np.isnan(restarts), peaks[losses.argmin()], restarts)
+        losses = np.append(losses, descend(moved, bounds, *model, pooled, MOST_STEPS, 1e-4))
+        peaks = np.vstack([peaks, moved])
     _, distinct = np.unique(losses // SAME_PEAK, return_index=True)
     peaks = peaks[distinct[losses[distinct] < best + POOLING_MARGIN]]
     return peaks[descend(peaks, bounds, *model, points, MOST_STEPS, 1e-10).argmin()]
@@ -74,7 +74,7 @@ def descend(
         x, damping = grid[row], 0.3
         value = loss(x, curve, measure, slots, points, here, fitted)
         for _ in range(steps):
-            promised = _propose(x, bounds, here, damping, system, pinned, proposal)
+            promised = _damped_step(x, bounds, here, damping, system, pinned, proposal)
             if abs(promised) < tolerance:
                 break
             gained = value - loss(proposal, curve, measure, slots, points, there, fitted)
@@ -91,7 +91,7 @@ def descend(
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _propose(
+def _damped_step(
     x: np.ndarray,
     bounds: np.ndarray,
     derivatives: np.ndarray,

@@ -10,11 +10,10 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from ...curves.comparison import Comparison
-from ...curves.fitting import CurveFit
-from ...curves.likelihood import CURVES, FLAT, RESPONSE, THRESHOLD
+from ...curves.likelihood import CURVES
+from ...curves.training import OBSERVED
 from ..figures import COLOURS, new_figure
 
-OBSERVED = "observed"
 MOST_PANELS = 12
 MOST_CELLS = 24
 BLOCKS = 16
@@ -33,7 +32,7 @@ def people_figure(comparisons: Sequence[Comparison], time: str, measure: str) ->
             restarts = phase and record.time[rows[0]] < record.time[rows[0] - 1]
             times = record.time + restarts * (record.time[rows[0] - 1] - record.time[rows[0]] + 1)
             blocks = np.array_split(rows, np.clip(len(rows) // 5, 2, BLOCKS // (1 + phase)))
-            observed = [_observed(best, block) for block in blocks]
+            observed = [best.observed(block) for block in blocks]
             axes.plot([times[block].mean() for block in blocks], observed, "o", ms=3, color=GREY)
             shown = rows[np.unique(np.geomspace(1, len(rows), 80).round().astype(int)) - 1]
             for curve, level in enumerate(levels):
@@ -52,16 +51,6 @@ def people_figure(comparisons: Sequence[Comparison], time: str, measure: str) ->
     return figure
 
 
-def _observed(best: CurveFit, block: np.ndarray) -> float:
-    """The mean response in a block of trials, or the block's own threshold at the fitted slope."""
-    problem, points = best.problem, best.problem.points[block]
-    if problem.record.measure != THRESHOLD:
-        return problem.centre + problem.scale * points[:, RESPONSE].mean()
-    slope = best.parameters["slope"]
-    candidates = np.array([(level, slope) for level in np.geomspace(0.01, 2, 60)])
-    return problem.scale * min(candidates, key=lambda x: problem.evaluate(FLAT, x, points)[0])[0]
-
-
 def weights_figure(weights: pd.DataFrame, groups: pd.Series) -> Figure:
     """A point for each person and curve. `weights` has a column per curve."""
     figure, grid = new_figure(figsize=(7.5, 3.4))
@@ -73,22 +62,9 @@ def weights_figure(weights: pd.DataFrame, groups: pd.Series) -> Figure:
         values = weights[groups == level].to_numpy()
         centres = np.arange(len(CURVES)) + (number - (len(levels) - 1) / 2) * width
         spread = np.linspace(-0.3, 0.3, len(values) + 2)[1:-1, None] * width
-        axes.plot(
-            (centres + spread).ravel(),
-            values.ravel(),
-            "o",
-            ms=4,
-            mew=0,
-            alpha=0.6,
-            color=COLOURS[number],
-        )
-        axes.hlines(
-            values.mean(axis=0),
-            centres - 0.4 * width,
-            centres + 0.4 * width,
-            color="black",
-            zorder=3,
-        )
+        places, half = (centres + spread).ravel(), 0.4 * width
+        axes.plot(places, values.ravel(), "o", ms=4, mew=0, alpha=0.6, color=COLOURS[number])
+        axes.hlines(values.mean(axis=0), centres - half, centres + half, color="black", zorder=3)
     axes.axhline(0.5, color=GREY, ls="--", lw=0.8)
     axes.set_xticks(range(len(CURVES)), CURVES)
     axes.set(ylim=(-0.03, 1.03), ylabel="Schwarz weight")

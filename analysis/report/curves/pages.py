@@ -1,7 +1,6 @@
 """The report of `cuelab curves`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -9,12 +8,10 @@ from ....tables.writer import write_table
 from ...curves.comparison import Comparison
 from ...curves.inference import REGRESSION_RESAMPLES, TRANSFER_RESAMPLES
 from ...curves.likelihood import CURVES, POWER
+from ...curves.study import CurveStudy
 from ..page import Page
 from ..wording import count, listing
 from .drawing import MOST_PANELS, people_figure, weights_figure
-
-if TYPE_CHECKING:
-    from ...curves.study import CurveStudy
 
 MOST_PEOPLE_DRAWN = 360
 # What the curve describes, and how it is fitted. {} is the response.
@@ -28,7 +25,7 @@ METHODS = {
 
 def write_report(
     folder: Path,
-    study: "CurveStudy",
+    study: CurveStudy,
     comparisons: list[Comparison],
     response: str,
     time: str,
@@ -59,7 +56,7 @@ def write_report(
 
 
 def _add_weights(
-    page: Page, study: "CurveStudy", fitted: list[Comparison], group: str | None
+    page: Page, study: CurveStudy, fitted: list[Comparison], group: str | None
 ) -> None:
     summary, smoothed = study.summary, study.measure == "d-prime"
     weight = "adjusted_weight" if smoothed else "weight"

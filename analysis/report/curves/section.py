@@ -2,18 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 
-import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ....model.streams import random_stream
-from ...curves.comparison import compare, fits_table
-from ...curves.likelihood import ACCURACY, CURVES, POWER
-from ...curves.records import FEWEST_TRIALS, split_records
-from ...parallel.runner import run_each
+from ...curves.comparison import fits_table
+from ...curves.records import FEWEST_TRIALS
+from ...curves.study import compare_each
+from ...curves.training import family_weights, training_records, typical_curves
 from ..page import Page
 from ..wording import count
-from .drawing import MOST_CELLS, OBSERVED, training_figure
+from .drawing import MOST_CELLS, training_figure
 
 
 def add_training_curves(
@@ -22,31 +20,16 @@ def add_training_curves(
     """Fit the five curves to each person in each phase, and to each learner on the same trials.
 
     `trials` holds training trials with `chose_target`, and `predictions` each learner's
-    `p_target` on them. A learner's choices are drawn once, so that its fits are as noisy as a
-    person's. Nothing is added where no trial has a choice.
+    `p_target` on them. Nothing is added where no trial has a choice.
     """
-    chosen = trials["chose_target"].to_numpy(dtype=float)
-    answered = ~np.isnan(chosen)
-    if not answered.any():
+    if trials["chose_target"].isna().all():
         return
     cells = list(dict.fromkeys(["phase", *by]))
-    keys = trials.loc[answered, list(dict.fromkeys(["participant", *cells]))]
-    chance = random_stream(0).random(len(trials))
-    sources = {OBSERVED: chosen} | {name: chance < np.asarray(p) for name, p in predictions.items()}
-    time = trials["trial"].to_numpy()[answered]
-    records = [
-        record
-        for source, response in sources.items()
-        for record in split_records(
-            keys.assign(choices_of=source), time, response[answered], ACCURACY
-        )
-        if record.trials >= FEWEST_TRIALS
-    ]
+    comparisons = compare_each(training_records(trials, predictions, cells))
     page.heading("Learning curves")
-    if not records:
+    if not comparisons:
         page.text(f"Nobody made {FEWEST_TRIALS} choices in one phase, so no curves were fitted.")
         return
-    comparisons = run_each(compare, records, label="Fitting learning curves")
     fits = fits_table(comparisons)
     page.text(_sentence(fits))
     page.figure(
@@ -57,7 +40,7 @@ def add_training_curves(
         "training_curves",
     )
     page.table(
-        _summary(fits, cells),
+        typical_curves(fits, cells),
         "Medians of each participant's exponential curve, with its half-life in trials, and the "
         "mean Schwarz weight of the exponential family.",
         "training_curves",
@@ -66,8 +49,7 @@ def add_training_curves(
 
 
 def _sentence(fits: pd.DataFrame) -> str:
-    family = fits[fits["curve"].isin(CURVES[:POWER])].dropna(subset="weight")
-    weights = family.groupby("choices_of", sort=False)["weight"].mean() * POWER
+    weights = family_weights(fits)
     sentence = (
         f"Five curves (Cochrane and Green 2021) were fitted to the single trials of each of "
         f"{count(fits['participant'].nunique(), 'participant')}, in each phase with "
@@ -81,24 +63,3 @@ def _sentence(fits: pd.DataFrame) -> str:
         f"{sentence} The three exponential curves together have a mean Schwarz weight of {shares}; "
         "the two power curves have the rest. Trials that favour neither family give 0.5 to 0.6."
     )
-
-
-def _summary(fits: pd.DataFrame, cells: list[str]) -> pd.DataFrame:
-    """A record without an error counts towards the start and asymptote, but has no rate."""
-    weights = fits["weight"].to_numpy().reshape(-1, len(CURVES))
-    people = fits[fits["curve"] == CURVES[0]].assign(
-        half_life=lambda table: 2 ** table["rate"],
-        family=weights[:, :POWER].sum(axis=1),
-    )
-    summary = people.groupby([*cells, "choices_of"], sort=False, dropna=False).agg(
-        participants=("trials", "size"),
-        start=("start", "median"),
-        asymptote=("asymptote", "median"),
-        half_life=("half_life", "median"),
-        exponential_family=("family", "mean"),
-    )
-    table = summary.reset_index()
-    phase = pd.factorize(table["phase"])[0]
-    return table.assign(phase_order=phase).sort_values(["phase_order", *cells[1:]], kind="stable")[
-        table.columns
-    ]

@@ -6,7 +6,7 @@ import pytest
 from statsmodels.robust.robust_linear_model import RLM
 
 from cuelab.analysis.curves.inference import huber_fits, robust_regression, transfer_tests
-from cuelab.analysis.curves.study import fit_curves
+from cuelab.analysis.report.curves.building import fit_curves
 from cuelab.analysis.report.curves.section import add_training_curves
 from cuelab.analysis.report.page import Page
 from cuelab.model.errors import InputError
