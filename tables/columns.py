@@ -6,6 +6,7 @@ import re
 from collections.abc import Hashable, Iterable
 
 import pandas as pd
+import pyuca
 
 from ..model.errors import InputError
 from .problems import listing
@@ -55,6 +56,17 @@ def folded(name: str) -> str:
     plain = "".join(name.translate(_FULL_WIDTH).split())
     parts = re.sub(r"(?<=\w{3})\.$", "", plain).split("=")
     return "=".join(part if len(part) == 1 else part.lower() for part in parts)
+
+
+def sorted_levels(levels: Iterable[str]) -> list[str]:
+    """Text in the order of R's `sort` and `factor` in a Western locale, on every machine.
+
+    That is Unicode's collation: punctuation, digits, then letters; accents and case break ties.
+    """
+    return sorted(levels, key=_collator().sort_key)
+
+
+_collator = functools.cache(pyuca.Collator)
 
 
 def spelling_clashes(names: Iterable[str]) -> dict[str, str]:

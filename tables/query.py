@@ -16,8 +16,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..model.errors import InputError
+from .cells import MISSING
 from .columns import clash_message, column_name, find_column, folded
-from .problems import listing
+from .near_misses import check_occur
+from .problems import listing, notice
 
 MOST_CHARACTERS = 20_000
 _COMPARISONS = {
@@ -28,6 +30,7 @@ _COMPARISONS = {
     ast.Gt: operator.gt,
     ast.GtE: operator.ge,
 }
+_EQUALITIES = (ast.Eq, ast.NotEq, ast.In, ast.NotIn)
 _GRAMMAR = (
     "A query holds columns, 'text', numbers, comparisons, in, and, or and not, as in "
     "\"phase == 'test' and trial > 10\"."
@@ -38,9 +41,10 @@ Mask = NDArray[np.bool_]
 def select(table: pd.DataFrame, query: str) -> Mask:
     """Which rows satisfy `query`, such as `phase == 'test' and role != 'other'`.
 
-    Raises InputError if none does, or if the query compares text with a number.
+    Raises InputError if none does, if the query compares text with a number, or as `check_values`.
     """
     chosen = matches(table, query)
+    check_values(table, query)
     if not chosen.any():
         hints = [
             f" {name} holds {listing(map(repr, table[name].drop_duplicates().tolist()), 8)}."
@@ -51,12 +55,28 @@ def select(table: pd.DataFrame, query: str) -> Mask:
 
 
 def matches(table: pd.DataFrame, query: str) -> Mask:
-    """As `select`, but no row need satisfy `query`."""
+    """As `select`, but no row need satisfy `query`, and its values need not occur."""
     tree = _parse(query)
     try:
         return _evaluate(tree, table)
     except InputError as error:
         raise InputError(f'In the query "{query}": {error}') from None
+
+
+def check_values(table: pd.DataFrame, query: str) -> None:
+    """Report the values that `query` names but `table` lacks. Raise InputError for a near miss."""
+    named: dict[str, list[str | float]] = {}
+    for left, sign, right in (step for node in ast.walk(_parse(query)) for step in _steps(node)):
+        name, values = (left, right) if isinstance(left, ast.Name) else (right, left)
+        if isinstance(sign, _EQUALITIES) and not isinstance(values, ast.Name):
+            named.setdefault(ast.unparse(name), []).extend(_literals(values))
+    for name, values in named.items():
+        column = _column(table, ast.Name(name))
+        where, found = f'In the query "{query}", column {column.name}', column.unique().tolist()
+        fitted = dict.fromkeys(_fitted(column, value) for value in values if value not in MISSING)
+        check_occur([value for value in fitted if isinstance(value, str)], found, where)
+        for number in (v for v in fitted if not isinstance(v, str) and v not in found):
+            notice(f"{where}: {number:g} never occurs.")
 
 
 def query_columns(query: str) -> set[str]:
@@ -102,8 +122,8 @@ def _check_condition(node: ast.expr, depth: int = 0) -> None:
                 _check_condition(part, depth + 1)
         case ast.UnaryOp(op=ast.Not(), operand=part) if depth < 50:
             _check_condition(part, depth + 1)
-        case ast.Compare(left=left, ops=signs, comparators=rights):
-            for one, sign, other in zip([left, *rights], signs, rights, strict=False):
+        case ast.Compare():
+            for one, sign, other in _steps(node):
                 if isinstance(sign, ast.In | ast.NotIn) and isinstance(one, ast.Name):
                     _literals(other)
                     continue
@@ -114,6 +134,13 @@ def _check_condition(node: ast.expr, depth: int = 0) -> None:
             pass
         case _:
             raise ValueError
+
+
+def _steps(node: ast.AST) -> list[tuple[ast.expr, ast.cmpop, ast.expr]]:
+    """`1 < a` and `a < 3` for `1 < a < 3`, and nothing for what is no comparison."""
+    if not isinstance(node, ast.Compare):
+        return []
+    return list(zip([node.left, *node.comparators], node.ops, node.comparators, strict=False))
 
 
 def _literal(node: ast.expr) -> str | float:
@@ -139,9 +166,8 @@ def _evaluate(node: ast.expr, table: pd.DataFrame) -> Mask:
             return functools.reduce(join, (_evaluate(part, table) for part in parts))
         case ast.UnaryOp(operand=part):
             return ~_evaluate(part, table)
-        case ast.Compare(left=left, ops=signs, comparators=rights):
-            steps = zip([left, *rights], signs, rights, strict=False)
-            return functools.reduce(operator.and_, (_compare(table, *step) for step in steps))
+        case ast.Compare():
+            return functools.reduce(operator.and_, (_compare(table, *s) for s in _steps(node)))
     column = _column(table, node)
     if not column.dropna().isin([0, 1]).all():
         raise InputError(f"{column.name} holds more than 0 and 1, so compare it with something.")
@@ -149,10 +175,11 @@ def _evaluate(node: ast.expr, table: pd.DataFrame) -> Mask:
 
 
 def _compare(table: pd.DataFrame, left: ast.expr, sign: ast.cmpop, right: ast.expr) -> Mask:
-    if isinstance(sign, ast.In | ast.NotIn):
-        column = _column(table, left)
-        found = _mask(column.isin([_fitted(column, value) for value in _literals(right)]))
-        return found if isinstance(sign, ast.In) else ~found
+    name, values = (left, right) if isinstance(left, ast.Name) else (right, left)
+    if isinstance(sign, _EQUALITIES) and not isinstance(values, ast.Name):
+        column = _column(table, name)
+        found = _mask(column.isin([_fitted(column, value) for value in _literals(values)]))
+        return found if isinstance(sign, ast.In | ast.Eq) else ~found
     if not isinstance(left, ast.Name):
         other = column = _column(table, right)
         one = _fitted(column, _literal(left))
@@ -189,18 +216,23 @@ def _fitted(column: pd.Series, value: str | float) -> str | float:
     if not _is_text(column):
         if str(value).lower() in ("true", "false"):  # The reader made them 1 and 0.
             return float(str(value).lower() == "true")
+        if value in MISSING:
+            return np.nan
         if isinstance(value, str):
             raise InputError(f"{column.name} holds numbers, but {value!r} is text.")
         return value
     levels = column.unique().tolist()
     if not isinstance(value, str):
         if not any(levels):
-            return "\0"  # An empty column is neither kind, and equals no number.
+            return value  # An empty column is neither kind, and equals no number.
         raise InputError(
             f"{column.name} holds text ({listing(map(repr, levels), 5)}), but {value:g} is a "
             "number. Text needs quotation marks."
         )
-    spellings = [level for level in levels if folded(level) == folded(value)]
+    if value in MISSING:
+        return value if value in levels else ""
+    wanted = folded(value)
+    spellings = [level for level in levels if folded(level) == wanted]
     if len(spellings) > 1:
         raise InputError(f"Column {column.name}: {clash_message(*spellings[:2])}")
     return spellings[0] if spellings else value

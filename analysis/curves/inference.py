@@ -68,7 +68,7 @@ def group_differences(
         outcomes["change in start, given start"] = (change["start"], fits["start"])
         outcomes["change in start, as a share of learning"] = (share, None)
         outcomes["change in rate, given rate"] = (change["rate"], fits["rate"])
-    first, *others = levels = sorted(groups.unique(), key=str.casefold)
+    first, *others = levels = sorted_levels(groups.unique())
     codes = groups.map(levels.index).to_numpy()
     rows = []
     for outcome, (values, control) in outcomes.items():

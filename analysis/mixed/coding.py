@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ...model.errors import InputError
-from ...tables.columns import find_column
+from ...tables.columns import find_column, sorted_levels
 from ...tables.problems import listing
 from .formula import Term
 
@@ -80,7 +80,7 @@ def categories(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     if isinstance(column.dtype, pd.CategoricalDtype) or is_numeric(column):
         ordered = [labels[place] for place in found.argsort()]
     else:
-        ordered = sorted(labels, key=lambda text: (text.casefold(), text.swapcase()))
+        ordered = sorted_levels(labels)
     levels = [level for level in dict.fromkeys(ordered) if level]
     return recode(codes, labels, levels), levels
 

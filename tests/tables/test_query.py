@@ -53,7 +53,7 @@ def test_selections(query, rows):
         ("phase == trialnum", "one is text and one is numbers"),
         ("phase < 'z'", "no order"),
         ("phase == test", "no column 'test'"),
-        ("phase == 'tset'", "selects no rows. phase holds 'test', 'training'"),
+        ("phase == 'exam'", "selects no rows. phase holds 'test', 'training'"),
         ("spelt == 'left'", "differ only in"),
         ("trialnum", "compare it with something"),
         ("learn or " * 3000 + "learn", "characters at most"),
@@ -107,3 +107,65 @@ queries = st.recursive(
 @given(queries)
 def test_agrees_with_python(query):
     assert matches(TABLE, query).tolist() == [eval(query, row) for row in TABLE.to_dict("records")]
+
+
+@pytest.mark.parametrize(
+    ("typed", "level"),
+    [
+        ("tranfer", "transfer"),
+        ("tets", "test"),
+        ("il", "ill"),
+        ("train", "training"),
+        ("pre-training", "pretraining"),
+        ("eleve", "élevé"),
+        ("p8", "p008"),
+        ("blok2", "block2"),
+        ("discrimnativ", "discriminative"),
+        ("U.S.", "US"),
+    ],
+)
+def test_a_near_miss_stops_and_names_the_level(typed, level):
+    table = pd.DataFrame({"x": [level, "else"]})
+    for query in (f"x != '{typed}'", f"x in ['else', '{typed}']", f"not '{typed}' == x"):
+        with pytest.raises(InputError, match=f"Did you mean '{level}'"):
+            select(table, query)
+        assert matches(table, query).any()
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        "block3 block2",
+        "p12 p1",
+        "non-discriminative discriminative",
+        "US UK",
+        "English other",
+        "failed passed",
+        "female male",
+        "atypical typical",
+        "incorrect correct",
+        "pretest retest",
+        "right light",
+        "CS+ CS-",
+        "listA listB",
+        "phase_I phase_II",
+        "1.5 15",
+        "1_12 11_2",
+        "AB ABC",
+        "big bag",
+        "Austria Australia",
+        "第一阶段 第二阶段",
+    ],
+)
+def test_another_value_that_never_occurs_is_reported_once(pair, caplog):
+    for typed, level in (pair.split(), pair.split()[::-1]):
+        caplog.clear()
+        assert select(pd.DataFrame({"x": [level]}), f"x != '{typed}' and x != '{typed}'").all()
+        assert caplog.text.count("never occurs") == 1
+
+
+def test_empty_text_and_missing_marks_mean_a_missing_cell(caplog):
+    table = pd.DataFrame({"x": ["none", ""], "rt": [1, None]})
+    for query in ("x != 'NA'", "x != ''", "rt != ''", "rt not in ['NaN']"):
+        assert select(table, query).tolist() == [True, False]
+    assert not caplog.text
