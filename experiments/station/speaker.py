@@ -97,7 +97,9 @@ class Speaker:
 
     def finish(self) -> Played:
         """Wait for the end of the track, and return the device's own account of it."""
-        while GetSecs() < self._end + PATIENCE:
+        # The device's time to answer runs from now, if the track ended while someone was thinking.
+        deadline = max(self._end, GetSecs()) + PATIENCE
+        while GetSecs() < deadline:
             voice, device = (PsychPortAudio("GetStatus", h) for h in (self._voice, self._device))
             if device["Active"] and not voice["State"]:
                 return Played(voice["StartTime"] + BEFORE, round(device["XRuns"] - self._dropouts))
