@@ -4,6 +4,9 @@ from typing import Any, Literal
 
 from ..model.settings import Settings
 
+# A trial is mistimed if an onset was further than this from its plan: over half a frame at 60 Hz.
+MOST_TIMING_ERROR = 0.010
+
 
 class Run(Settings):
     """One sitting at the station. A session that was resumed has several."""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ...experiments.station.status import MOST_TIMING_ERROR
+from ...tables.record import MOST_TIMING_ERROR
 from ..comparison.models import beside
 from ..comparison.study import Comparison
 from .model_sections import codings

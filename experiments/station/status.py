@@ -7,12 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from ...model.errors import InputError
-from ...tables.record import Record
+from ...tables.record import MOST_TIMING_ERROR, Record
 from .folder import read_records, reserved, unfinished, write_record
 from .session import split_log
-
-# A trial is mistimed if an onset was further than this from its plan: over half a frame at 60 Hz.
-MOST_TIMING_ERROR = 0.010
 
 
 def session_status(data: str | Path) -> pd.DataFrame:
