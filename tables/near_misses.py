@@ -34,9 +34,8 @@ def is_near_miss(one: str, other: str) -> bool:
     `block2` and `block3`, `CS+` and `CS-`, `UK` and `US`, or a word and its negation, are not near.
     """
     ones, others = _words(one), _words(other)
-    if "".join(ones).lower() == "".join(others).lower() and not re.search(
-        r"\d\D\d", f"{one}  {other}"
-    ):
+    parted_digits = re.search(r"\d\D\d", f"{one}  {other}")
+    if "".join(ones).lower() == "".join(others).lower() and not parted_digits:
         return True
     return len(ones) == len(others) and all(map(_same_word, ones, others))
 

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...tables.columns import sorted_levels
+
 TRANSFER_RESAMPLES = 50_000
 REGRESSION_RESAMPLES = 2_000
 FEWEST_PEOPLE = 5
