@@ -71,7 +71,6 @@ def export(
     from ..analysis.sharing.exporting import export as export_data
 
     columns = export_data(data, out, plan=plan, keep=keep or (), encoding=encoding)
-    for table, name, reason in columns[["table", "column", "left_out"]].to_numpy():
-        if reason:
-            print(f"Left out of {table}: {name!r} ({reason})")
+    for table, names in columns[columns["left_out"] != ""].groupby("table")["column"]:
+        print(f"Left out of {table}, unless --keep names them: {', '.join(map(repr, names))}")
     print(f"Wrote {out}. Look through its data_dictionary.csv before you share it.")

@@ -1,17 +1,19 @@
 """What each shared column means, as a table and as Psych-DS metadata."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from ...experiments.design.paradigm import built_in_paradigms
+from ...tables.logs import records_beside
+from ...tables.reader import Inputs
 from ...tables.writer import write_table
 
 _MOST_LEVELS = 12
-_SECONDS = {
-    "rt": "Response time.",
+_TIMES = {
     "trial_onset": "Start of the trial, from the start of the sitting.",
     "word_onset": "Start of the word, from the start of the trial.",
     "picture_onset": "Appearance of the picture, from the start of the trial.",
@@ -36,12 +38,11 @@ MEANINGS = {
     "pilot": "1 for a pilot session.",
     "complete": "1 if the session was finished.",
     "planned_trials": "Number of trials in a whole session.",
-    "excluded": "Why the participant is left out of the analyses. Empty if they are not.",
-    "gender": "The participant's answer to a question about their gender.",
-    **_SECONDS,
+    "excluded": "Empty unless the participant is left out of the analyses.",
+    "rt": "Response time.",
 }
-# These have this meaning only in cuelab's own logs, which have the column `paradigm`.
-LOG_MEANINGS = {
+# In another program's table, these names could hold anything, such as the time of day.
+LOG_MEANINGS = _TIMES | {
     "group": "The group to which the participant was assigned.",
     "sounds": "The sounds that were played.",
     "run": "The sitting in which the trial was run. Above 1 in a session that was resumed.",
@@ -51,21 +52,31 @@ LOG_MEANINGS = {
 }
 
 
-def meanings(trials: pd.DataFrame) -> dict[str, str]:
-    """The meaning of each column that cuelab knows, were it to stand in `trials`."""
-    own_logs = {"paradigm", "simulated", "planned_trials"} <= set(trials.columns)
-    if not own_logs:
+def known_columns(trials: pd.DataFrame) -> dict[str, str]:
+    """The trial table's, the station's and the paradigm's own columns, with their meanings."""
+    if not {"paradigm", "simulated"} <= set(trials.columns):
         return MEANINGS
     paradigm = built_in_paradigms().get(trials["paradigm"].iloc[0])
-    return MEANINGS | LOG_MEANINGS | dict(paradigm.columns if paradigm else {})
+    built_in, declared = paradigm.columns if paradigm else {}, {}
+    paths = [Path(path) for path in trials.attrs["inputs"] if path.endswith(".json")]
+    for path, record in records_beside(paths, Inputs()).items():
+        declared |= record.columns
+        # A record of format 1 has no columns, but the station's schedule beside it does.
+        if record.format_version == 1 and not paradigm:
+            with suppress(OSError, ValueError, LookupError):
+                schedule = json.loads((path.parent / "schedules" / path.name).read_bytes())
+                declared |= {name: "" for trial in schedule["trials"] for name in trial["columns"]}
+    return {**built_in, **declared, **LOG_MEANINGS, **MEANINGS}
 
 
-def write_dictionary(folder: Path, title: str, about: str, tables: list[pd.DataFrame]) -> None:
-    """Write `dataset_description.json` and `data_dictionary.csv`. The trials come first."""
-    known = meanings(tables[0])
-    columns = {str(name): column for table in tables[::-1] for name, column in table.items()}
-    names = dict.fromkeys(str(name) for table in tables for name in table)
-    variables = [_variable(columns[name], known.get(name, "")) for name in names]
+def write_dictionary(
+    folder: Path, title: str, about: str, tables: list[pd.DataFrame], meanings: dict[str, str]
+) -> None:
+    """Write `dataset_description.json` and `data_dictionary.csv`."""
+    columns: dict[str, pd.Series] = {}
+    for table in tables:
+        columns |= {name: table[name] for name in table.columns if name not in columns}
+    variables = [_variable(columns[name], meanings.get(name.lower())) for name in columns]
     description = {
         "@context": "https://schema.org/",
         "@type": "Dataset",
@@ -81,13 +92,13 @@ def write_dictionary(folder: Path, title: str, about: str, tables: list[pd.DataF
     write_table(table.rename(columns=headers), folder / "data_dictionary.csv")
 
 
-def _variable(column: pd.Series, meaning: str) -> dict[str, Any]:
+def _variable(column: pd.Series, meaning: str | None) -> dict[str, Any]:
     """A schema.org PropertyValue."""
     variable: dict[str, Any] = {
         "name": column.name,
         "description": meaning or "A column of the original data, not described by cuelab.",
     }
-    if column.name in _SECONDS:
+    if meaning and column.name in ("rt", *_TIMES):
         variable["unitText"] = "s"
     if pd.api.types.is_numeric_dtype(column):
         if len(finite := column[column.abs() < float("inf")]):
