@@ -1,9 +1,9 @@
 """Finished runs, kept on disk so that interrupted work can continue."""
 
 import hashlib
-import pickle
 import shutil
-from collections.abc import Callable, Sequence
+import warnings
+from collections.abc import Iterable
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -28,26 +28,41 @@ class _Fingerprint(cloudpickle.Pickler):
         return None
 
 
+def fingerprint(value: Any) -> str:
+    """A hash that is the same in every process of this version."""
+    digest = hashlib.sha256()
+    _Fingerprint(SimpleNamespace(write=digest.update)).dump((version("cuelab"), value))
+    return digest.hexdigest()[:32]
+
+
 class Checkpoint:
-    """A folder in the user's cache, named after the task and its items."""
+    """Results by number, in a folder of the user's cache that is named after their `identity`."""
 
-    def __init__(self, task: Callable[[Any], Any], items: Sequence[Any]) -> None:
-        identity = hashlib.sha256()
-        _Fingerprint(SimpleNamespace(write=identity.update)).dump((version("cuelab"), task, items))
-        self.folder = cache_folder() / "runs" / identity.hexdigest()[:32]
+    def __init__(self, identity: Any) -> None:
+        from joblib import Memory
 
-    def results(self) -> dict[int, Any]:
-        """What is kept, by the item's index. A file that was cut short is passed over."""
-        results = {}
-        for file in self.folder.glob("*.done"):
-            with suppress(OSError, EOFError, pickle.UnpicklingError):
-                results.update(pickle.loads(file.read_bytes()))
-        return results
+        self.folder = cache_folder() / "runs" / fingerprint(identity)
+        self._kept: Any = None
+        self.resumed = self.folder.exists()
+        with suppress(OSError):  # With no room for checkpoints, the work itself can still go on.
+            self._kept = Memory(self.folder, verbose=0).cache(_result, ignore=["result"])
 
-    def keep(self, finished: list[tuple[int, Any]]) -> None:
-        with suppress(OSError):  # with no room for checkpoints, the work itself can still go on
-            self.folder.mkdir(parents=True, exist_ok=True)
-            (self.folder / f"{finished[0][0]}.done").write_bytes(pickle.dumps(finished))
+    def results(self, numbers: Iterable[int]) -> dict[int, Any]:
+        """What is kept. A damaged file is passed over."""
+        if not (self._kept and self.resumed):
+            return {}
+        kept = (self._kept(n) for n in numbers if self._kept.check_call_in_cache(n))
+        return dict(filter(None, kept))
+
+    def keep(self, finished: Iterable[tuple[int, Any]]) -> None:
+        with suppress(OSError), warnings.catch_warnings(action="ignore"):
+            for result in finished if self._kept else ():
+                self._kept.call(result[0], result)
 
     def clear(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
+
+
+def _result(number: int, result: tuple[int, Any] | None = None) -> tuple[int, Any] | None:
+    """Work is done elsewhere, perhaps on a cluster. joblib only stores it, by its `number`."""
+    return result

@@ -12,9 +12,10 @@ from typing import Any, TypeVar
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from ...model.errors import InputError
 from ...model.streams import random_stream
 from ...tables.problems import notice
-from .checkpoints import Checkpoint
+from .checkpoints import Checkpoint, fingerprint
 from .progress import track
 from .workers import on_cluster, on_cores
 
@@ -44,13 +45,15 @@ def run_each(
     *,
     label: str,
     cluster: str | None = None,
+    inputs: Callable[[], Any] = tuple,
 ) -> list[Result]:
     """Call `task(item)` for each item, on every core or on the Dask scheduler at `cluster`.
 
     Long work keeps its finished results in the cache folder until all are in, so the same call
-    continues from them after an interruption.
+    continues from them after an interruption. If the task reads more than it holds, such as
+    files, `inputs` returns a value that changes with that. Results of two versions never mix.
     """
-    results = dict(track(_results(task, items, cluster), label, total=len(items)))
+    results = dict(track(_results(task, items, cluster, inputs), label, total=len(items)))
     return [results[index] for index in range(len(items))]
 
 
@@ -59,10 +62,10 @@ def _seeded(task: Callable[[np.random.Generator], Result], seed: int, run: int) 
 
 
 def _results(
-    task: Callable[[Any], Any], items: Sequence[Any], cluster: str | None
+    task: Callable[[Any], Any], items: Sequence[Any], cluster: str | None, inputs: Callable[[], Any]
 ) -> Iterator[tuple[int, Any]]:
     # Work starts here. That compiles the kernels once for all workers, and shows the pace.
-    checkpoint, paces = Checkpoint(task, items), []
+    identity, paces = fingerprint((task, items)), []
     with threadpool_limits(1):
         for index, item in enumerate(items):
             start = time.perf_counter()
@@ -75,10 +78,12 @@ def _results(
                 break
         else:
             return
-    kept = checkpoint.results()
+    read = fingerprint(inputs())
+    checkpoint = Checkpoint((identity, read))
+    kept = checkpoint.results(range(len(paces), len(items)))
     if kept:
         notice("Continuing from the work that an interrupted run had finished.")
-    yield from ((i, result) for i, result in kept.items() if i >= len(paces))
+    yield from kept.items()
     waiting = [(i, items[i]) for i in range(len(paces), len(items)) if i not in kept]
     size = max(1, min(int(BATCH_SECONDS / max(pace, 1e-6)), len(waiting) // 16))
     batches = [waiting[start : start + size] for start in range(0, len(waiting), size)]
@@ -86,3 +91,6 @@ def _results(
         checkpoint.keep(finished)
         yield from finished
     checkpoint.clear()
+    # Inputs that are random differ each time, and tell nothing of an edit.
+    if (now := fingerprint(inputs())) != read and now == fingerprint(inputs()):
+        raise InputError("A file that this work reads was edited while it ran. Run it again.")

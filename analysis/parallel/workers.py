@@ -1,13 +1,14 @@
 """Where batches of numbered items are run. Their results come back in any order."""
 
+import os
 import pickle
 import signal
 import threading
+import time
 import warnings
-from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, wait
-from contextlib import contextmanager
+from concurrent.futures import BrokenExecutor, CancelledError
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -23,68 +24,54 @@ Batch = list[tuple[int, Any]]
 AGAIN = "Finished work is kept: run the same command to continue."
 
 
-@lru_cache(maxsize=1)
-def _unpacked(job: Path) -> Callable[[Any], Any]:
-    with job.open("rb") as file:
-        return pickle.load(file)
-
-
-def _run_batch(job: Path, batch: Batch) -> Batch:
-    return _work(_unpacked(job), batch)
-
-
 def _work(task: Callable[[Any], Any], batch: Batch) -> Batch:
     with threadpool_limits(1):
         return [(index, task(item)) for index, item in batch]
 
 
 def on_cores(task: Callable[[Any], Any], batches: list[Batch]) -> Iterator[Batch]:
-    """This process takes one core itself, so work goes on while the others start."""
-    from joblib.externals.loky import cpu_count, get_reusable_executor
+    """joblib's workers, one for each core."""
+    from joblib import Parallel, delayed
 
-    others, waiting, running = cpu_count() - 1, deque(batches), set()
-    # A task can be large, so each worker reads it once from a file.
-    folder = TemporaryDirectory(prefix="cuelab-", ignore_cleanup_errors=True)
-    job = Path(folder.name, "task")
-    with job.open("wb") as file:
-        cloudpickle.dump(task, file)
     # A worker that has grown is replaced, and loses no work.
     warnings.filterwarnings("ignore", "A worker stopped while some jobs")
-    deaf = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
-    with _ignoring_ctrl_c():
-        pool = get_reusable_executor(max(others, 1), timeout=60, **deaf)  # type: ignore
-        started = [pool.submit(_run_batch, job, []) for _ in range(others)]
-    try:
-        while waiting or running:
-            ready = sum(future.done() for future in started)
-            while len(running) < min(2 * ready, len(waiting) - 1):
-                running.add(pool.submit(_run_batch, job, waiting.popleft()))
-            if waiting:
-                yield _work(task, waiting.popleft())
-            done, running = wait(running, 0 if waiting else None, FIRST_COMPLETED)
-            yield from (future.result() for future in done)
-    except BrokenExecutor:
-        raise InputError(
-            f"A worker process died, perhaps for lack of memory. {AGAIN} "
-            "Set LOKY_MAX_CPU_COUNT to use fewer workers."
-        ) from None
-    finally:
-        if waiting or running:
-            pool.shutdown(wait=False, kill_workers=True)
-        folder.cleanup()
+    tied = {"initializer": _end_with, "initargs": (os.getpid(),)}
+    parallel = Parallel(-1, return_as="generator_unordered", batch_size=1, **tied)  # type: ignore
+    with TemporaryDirectory(prefix="cuelab-", ignore_cleanup_errors=True) as folder:
+        job = Path(folder, "task")  # A task can be large, so each worker reads it only once.
+        job.write_bytes(cloudpickle.dumps(task))
+        try:
+            yield from parallel(delayed(_work_on_file)(job, batch) for batch in batches)  # type: ignore
+        except BrokenExecutor:
+            raise InputError(
+                f"A worker process died, perhaps for lack of memory. {AGAIN} "
+                "Set LOKY_MAX_CPU_COUNT to use fewer workers."
+            ) from None
 
 
-@contextmanager
-def _ignoring_ctrl_c() -> Iterator[None]:
-    """Processes that start in here ignore Ctrl-C from the outset. This one answers for them."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, handler)
+def _work_on_file(job: Path, batch: Batch) -> Batch:
+    return _work(_unpacked(job), batch)
+
+
+@lru_cache(maxsize=1)
+def _unpacked(job: Path) -> Callable[[Any], Any]:
+    with job.open("rb") as file:
+        return pickle.load(file)
+
+
+def _end_with(parent: int) -> None:
+    """Leave Ctrl-C to the `parent` process, and never outlive it, even if it is killed."""
+    import psutil
+
+    def watch() -> None:
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.2)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def on_cluster(task: Callable[[Any], Any], batches: list[Batch], address: str) -> Iterator[Batch]:

@@ -3,6 +3,7 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -59,13 +60,13 @@ def test_an_interrupted_run_continues_from_its_finished_work(tmp_path):
     stop.touch()
     with pytest.raises(KeyboardInterrupt):
         runner.run_each(task, range(RUNS), label="")
-    kept = sorted((tmp_path / "cache").rglob("*.done"))
+    kept = sorted((tmp_path / "cache").rglob("output.pkl"))
     kept[0].write_bytes(kept[0].read_bytes()[:-3])
     stop.unlink()
     log.unlink()
     assert runner.run_each(task, range(RUNS), label="") == [item**2 for item in range(RUNS)]
     assert len(log.read_text(encoding="utf-8").split()) < RUNS - 15
-    assert not list((tmp_path / "cache").rglob("*.done"))
+    assert not list((tmp_path / "cache").rglob("output.pkl"))
 
 
 SCRIPT = """
@@ -85,7 +86,7 @@ from cuelab.experiments.design.paradigm import load_paradigm
 
 for _ in range(2):
     paradigm = load_paradigm("mine.py")
-    print(runner.Checkpoint((paradigm, paradigm.settings(), load_plan("order")), [1]).folder.name)
+    print(runner.fingerprint((paradigm, paradigm.settings(), load_plan("order"))))
     pathlib.Path("mine.py").write_text(pathlib.Path("mine.py").read_text() + "# edited")
 """
 
@@ -109,9 +110,9 @@ def test_a_cluster_gives_the_same_results_though_a_worker_is_killed(tmp_path):
 
         def kill_midway():
             deadline = time.monotonic() + 60
-            while len(list(tmp_path.rglob("*.done"))) < 4 and time.monotonic() < deadline:
+            while len(list(tmp_path.rglob("output.pkl"))) < 4 and time.monotonic() < deadline:
                 time.sleep(0.02)
-            killed.append(len(list(tmp_path.rglob("*.done"))))
+            killed.append(len(list(tmp_path.rglob("output.pkl"))))
             victim.kill()
 
         killer = threading.Thread(target=kill_midway)
@@ -121,7 +122,7 @@ def test_a_cluster_gives_the_same_results_though_a_worker_is_killed(tmp_path):
         )
         killer.join()
         assert not victim.is_running()
-    assert 4 <= killed[0] < 15
+    assert 4 <= killed[0] < 45
     assert [value for value, _ in results] == expected(7)
     assert len({process for _, process in results} - {os.getpid()}) >= 2
 
@@ -129,3 +130,36 @@ def test_a_cluster_gives_the_same_results_though_a_worker_is_killed(tmp_path):
 def test_a_bad_cluster_address_is_a_plain_error():
     with pytest.raises(InputError, match="--cluster"):
         runner.run_each(abs, range(20), label="", cluster="nonsense://127.0.0.1")
+
+
+LONG_WORK = """
+import pathlib, time, os
+from cuelab.analysis.parallel import runner
+
+def task(item):
+    pathlib.Path(f"{os.getpid()}.pid").touch()
+    time.sleep(0.1 if item < 3 else 60)
+
+runner.run_each(task, range(100), label="")
+"""
+
+
+@pytest.mark.skipif(cpu_count() < 2, reason="one core has no workers")
+def test_no_worker_outlives_a_parent_that_is_killed(tmp_path):
+    with subprocess.Popen([sys.executable, "-c", LONG_WORK], cwd=tmp_path) as parent:
+        deadline = time.monotonic() + 90
+        while len(list(tmp_path.glob("*.pid"))) < 3 and time.monotonic() < deadline:
+            time.sleep(0.1)
+        children = psutil.Process(parent.pid).children(recursive=True)
+        parent.kill()
+
+    def living():
+        with suppress(psutil.NoSuchProcess):
+            return [c for c in children if c.is_running() and c.status() != psutil.STATUS_ZOMBIE]
+        return True
+
+    deadline = time.monotonic() + 30
+    while living() and time.monotonic() < deadline:
+        time.sleep(0.1)
+    assert len(children) >= 2
+    assert living() == []
