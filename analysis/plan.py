@@ -4,13 +4,14 @@ from pathlib import Path
 from typing import Annotated, Literal, Self
 
 import pandas as pd
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from .. import experiments
 from ..model.errors import InputError
 from ..model.settings import Settings, read_toml
 from ..tables.query import query_columns
 from .fitting.spec import LearnerSpec
+from .plan_migration import to_format_2
 
 BUILT_IN = Path(experiments.__file__).parent
 RIVALS = ("rescorla-wagner", "positive-only", "no-cue-competition", "counts")
@@ -20,7 +21,7 @@ Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
 
 
 class Exclusions(Settings):
-    """Who is left out. `unless` maps a reason to a query on people's answers that must hold."""
+    """Who is left out. `unless` maps a reason to a query that must hold of each person."""
 
     pilots: bool = True
     incomplete: bool = True
@@ -87,15 +88,16 @@ class Rates(Settings):
 class Plan(Settings):
     """Everything that `replay`, `fit`, `report` and `power` need to know of a study."""
 
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 2
     title: str = "People and learning models compared"
     exclude: Exclusions = Exclusions()
     groups: list[str] = []
     references: dict[str, str] = {}
     coding: dict[str, Literal["treatment", "sum"]] = {}
     scores: dict[Name, str] = {}
+    scored: str | None = None
     learners: list[LearnerSpec] = Field(
-        default=[LearnerSpec(learner=n) for n in RIVALS], min_length=1
+        default=[LearnerSpec(learner=n) for n in RIVALS], min_length=1, validate_default=True
     )
     analyses: list[Analysis] = Field(
         default=[Analysis(name="main", formula="chose_target ~ 1 + (1|participant)", compare=True)],
@@ -114,6 +116,14 @@ class Plan(Settings):
     cohorts: int = Field(default=200, ge=20, le=10_000)
     joint_draws: int = Field(default=5, ge=1, le=200)
 
+    @field_validator("learners")
+    @classmethod
+    def _scored_by_default(
+        cls, specs: list[LearnerSpec], plan: ValidationInfo
+    ) -> list[LearnerSpec]:
+        default = plan.data.get("scored")
+        return [spec.model_copy(update={"scored": spec.scored or default}) for spec in specs]
+
     @model_validator(mode="after")
     def _names_differ(self) -> Self:
         for kind, names in {
@@ -124,6 +134,17 @@ class Plan(Settings):
             if repeated := sorted({name for name in names if names.count(name) > 1}):
                 raise ValueError(f"two {kind} are called {repeated[0]}")
         return self
+
+    @property
+    def queries(self) -> list[str]:
+        """Each query on trials."""
+        queries = [
+            *self.scores.values(),
+            *(part.scored for part in (self, *self.learners)),
+            *(part.where for part in (*self.analyses, *self.rates)),
+            *(rates.event for rates in self.rates),
+        ]
+        return list(dict.fromkeys(filter(None, queries)))
 
     def with_flags(self, formula: str | None, where: str | None) -> Self:
         """`formula` takes the place of all analyses. `where` alone narrows each of them."""
@@ -146,13 +167,16 @@ def load_plan(plan: str | Path | Plan | None = None, trials: pd.DataFrame | None
     """A plan from a TOML file or by a built-in paradigm's name.
 
     Without either, the built-in plan of the paradigm that made `trials`, or else the defaults.
+    A plan of format 1 keeps its meaning.
     """
-    if isinstance(plan, Plan):
-        return plan
+    made_by = str(trials["paradigm"].iloc[0]) if trials is not None and "paradigm" in trials else ""
     if plan is None:
-        made_by = trials["paradigm"].iloc[0] if trials is not None and "paradigm" in trials else ""
-        return load_plan(str(made_by)) if made_by in built_in_plans() else Plan()
-    return Plan.checked(read_toml(plan_file(plan)), plan)
+        return load_plan(made_by) if made_by in built_in_plans() else Plan(format_version=2)
+    if not isinstance(plan, Plan):
+        plan = Plan.checked(read_toml(plan_file(plan)), plan)
+    stated = plan.model_dump(exclude_unset=True)
+    changes = to_format_2(stated, trials, made_by)
+    return Plan.checked(stated | changes, "The plan") if changes else plan
 
 
 def plan_file(plan: str | Path) -> Path:

@@ -108,7 +108,7 @@ def fit(
         trials = read_trials(data, encoding=encoding)
         loaded = load_plan(plan, trials)
         changes = {"scored": scored, "salience": salience, "response": response}
-        specs = choose_specs(loaded.learners, learner, **changes)
+        specs = choose_specs(loaded.learners, learner, default_scored=loaded.scored, **changes)
         trials, excluded = exclude(trials, read_people(data, encoding=encoding), loaded)
         fits = fit_learners(trials, specs, by or ())
         if folder:
