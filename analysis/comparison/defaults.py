@@ -7,6 +7,7 @@ import pandas as pd
 
 from ...model.events import features
 from ...tables.columns import find_column
+from ..fitting.replaying import options_of
 from ..plan import Plan, Rates
 from .effects import predictors
 from .models import Model
@@ -34,8 +35,10 @@ def with_defaults(plan: Plan, table: pd.DataFrame, main: Model) -> Plan:
 
 def _rates(table: pd.DataFrame, factors: list[str], groups: list[str], main: Model) -> list[Rates]:
     learning = Rates(name="learning", title="Choices over trials", x="trial", panels=groups)
-    if ((table["choice"] != "") & (table["choice"] == table["outcomes"])).any():
-        agrees = {"event": "choice == outcomes", "label": "proportion right", "where": "learn == 1"}
+    taught = table[(table["choice"] != "") & (table["learn"] == 1)]
+    if len(taught) and (options_of(taught, "outcomes") >= 0).all():
+        label = "proportion matching the outcome"
+        agrees = {"event": "choice == outcomes", "label": label, "where": "learn == 1"}
         learning = learning.model_copy(update=agrees)
     if not factors:
         return [learning]

@@ -1,10 +1,12 @@
 """The simple effects of a mixed model, as a plan names them or as its formula implies them."""
 
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from scipy.linalg import orth
+from scipy.special import chdtrc, expit
 
 from ...model.errors import InputError
 from ...tables.columns import find_column
@@ -54,27 +56,32 @@ def effects_of(model: Model) -> list[Effect]:
 
 
 def effect_table(fit: MixedFit, effect: Effect) -> pd.DataFrame:
-    """A row for each contrast: factor, at, contrast, its Wald test, and Holm's adjusted p."""
+    """A row for each contrast: factor, at, contrast, and its Wald test."""
     table = fit.simple_effects(effect.factor, effect.by)
     cells = table.iloc[:, : len(effect.by)].set_axis(effect.by, axis=1)
     tests = table.iloc[:, len(effect.by) :]
     labels = pd.DataFrame({"factor": effect.factor, "at": cell_labels(cells)})
-    return pd.concat([labels, tests], axis=1).assign(p_holm=holm(tests["p"]))
+    return pd.concat([labels, tests], axis=1)
 
 
-def holm(p: pd.Series) -> pd.Series:
-    """Holm's (1979) adjusted p-values. statsmodels collects garbage on each call, which is slow."""
-    rising = p.sort_values()
-    return (rising * np.arange(len(p), 0, -1)).cummax().clip(upper=1).reindex(p.index)
+def with_holm(tests: pd.DataFrame) -> pd.DataFrame:
+    """Add `p_holm`: each p after Holm's (1979) correction for all the `tests`."""
+    if len(tests) == 1:
+        return tests.assign(p_holm=tests["p"])
+    from statsmodels.stats.multitest import multipletests
+
+    return tests.assign(p_holm=multipletests(tests["p"], method="holm")[1])
 
 
 def compared_cells(fit: MixedFit, effect: Effect) -> tuple[pd.DataFrame, np.ndarray]:
-    """What each row of a factor's `effect_table` compares, and the matrix of those contrasts.
+    """What each row of `effect_table` compares, and the matrix of those contrasts.
 
-    Each compares a `level` with a `baseline`, whose estimated proportions follow.
+    For a factor, each compares a `level` with a `baseline`, whose estimated proportions follow.
     """
-    levels = fit.design.factors[effect.factor].levels
-    levels = sorted(levels, key=lambda level: level != fit.references[effect.factor])
+    levels: list[Any] = [0.0, 1.0]
+    if effect.factor in fit.references:
+        levels = list(fit.design.factors[effect.factor].levels)
+        levels.sort(key=lambda level: level != fit.references[effect.factor])
     means = mean_rows(fit, [*effect.by, effect.factor], {effect.factor: levels})
     pairs = [
         (levels[b], levels[a], cell[b], cell[a])
@@ -87,3 +94,18 @@ def compared_cells(fit: MixedFit, effect: Effect) -> tuple[pd.DataFrame, np.ndar
         columns=["level", "baseline", "proportion", "baseline_proportion"],
     )
     return table, np.array([x - x0 for *_, x, x0 in pairs])
+
+
+def overall_tests(fit: MixedFit, effect: Effect) -> tuple[float, float]:
+    """The p of the main effect, and that of its differing between the cells of `by` (or NaN)."""
+    main = compared_cells(fit, effect.model_copy(update={"by": []}))[1]
+    simple = compared_cells(fit, effect)[1].reshape(-1, *main.shape)
+    return joint_p(fit, main), joint_p(fit, (simple[1:] - simple[0]).reshape(-1, main.shape[1]))
+
+
+def joint_p(fit: MixedFit, contrasts: np.ndarray) -> float:
+    """The test that all `contrasts` are 0. They need not be independent."""
+    rows = orth(contrasts.T, 1e-9).T if np.abs(contrasts).max(initial=0) > 1e-9 else contrasts[:0]
+    estimates = rows @ fit.params.to_numpy()
+    chi2 = estimates @ np.linalg.solve(rows @ fit.covariance @ rows.T, estimates)
+    return float(chdtrc(len(rows), chi2)) if len(rows) else np.nan

@@ -16,10 +16,10 @@ from ..fitting.fit import LearnerFit
 from ..mixed.inference import mean_rows
 from ..mixed.results import MixedFit
 from ..parallel.runner import run_each
+from ..people import with_scores
 from ..plan import Analysis, Effect, Plan, Published
 from .cohorts import Draws, spread
 from .effects import compared_cells, effect_table, partners
-from .measures import with_scores
 from .models import Model, beside, fit_analysis, model_columns
 
 OBSERVED, PUBLISHED = "observed", "published"

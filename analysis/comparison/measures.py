@@ -56,16 +56,3 @@ class Measures:
             values[~counts, option] = np.nan
         rows = np.flatnonzero(self.answered & ~np.isnan(values).all(axis=1))
         return Measure(rows, values[rows])
-
-
-def with_scores(table: pd.DataFrame, scores: dict[str, str]) -> pd.DataFrame:
-    """Add each score: a participant's mean of `chose_target` over the rows of its query."""
-    return table.assign(
-        **{
-            name: table["chose_target"]
-            .where(matches(table, query))
-            .groupby(table["participant"])
-            .transform("mean")
-            for name, query in scores.items()
-        }
-    )

@@ -9,10 +9,12 @@ import pandas as pd
 from ...model.errors import InputError
 from ...tables.columns import find_column, only_columns
 from ...tables.query import matches
+from ...tables.trials import is_simulated
 from ..mixed.fitting import glmer
 from ..mixed.formula import Term, parse_formula
 from ..mixed.nested import likelihood_ratio
 from ..mixed.results import MixedFit
+from ..people import unasked
 from ..plan import Analysis, Plan
 
 
@@ -46,8 +48,10 @@ def fit_analysis(analysis: Analysis, table: pd.DataFrame, plan: Plan) -> Model:
                 find_column(table, name)
             except InputError as error:
                 raise InputError(f"{formula}: {error}") from None
+    for name in set(analysis.also_test) - set(unasked(table, analysis.also_test)):
+        find_column(table, name)
     named = [name for effect in analysis.effects for name in (effect.factor, *effect.by)]
-    data = model_columns(table, analysis.formulas, plan, [*named, *analysis.also_test])
+    data = model_columns(table, analysis.formulas, plan, ["simulated", *named, *analysis.also_test])
     data = data[matches(table, analysis.where)] if analysis.where else data
     if data.empty:
         return Model(analysis, data, None, [(analysis.formula, "Its query selects no rows.")])
@@ -110,7 +114,8 @@ def added_predictor(model: Model, fit: MixedFit, name: str, plan: Plan) -> dict[
     try:
         column = model.data[find_column(model.data, name)]
     except InputError:
-        return row | {"note": "Not tested: it was not recorded."}
+        why = "Simulated participants give no answers." * is_simulated(model.data)
+        return row | {"note": f"Not tested: it was not recorded. {why}".strip()}
     data = model.data[column.notna() & (column != "")]
     try:
         smaller = fit if len(data) == len(model.data) else fit_formula(fit.formula, data, plan)

@@ -21,12 +21,13 @@ LEAST_PROBABILITY = 1e-6
 
 @dataclass(frozen=True)
 class Ranking:
-    """`people` holds each participant's negative log-likelihood, a column for each learner.
+    """The negative log-likelihood of each row (`losses`) and participant (`people`), by learner.
 
     `guessing` holds the same for choosing at random. `table` ranks the learners, best first.
     `calibration` has observed against predicted rates.
     """
 
+    losses: pd.DataFrame
     people: pd.DataFrame
     guessing: pd.Series
     trials: pd.Series
@@ -55,7 +56,8 @@ def rank_learners(
     for label, fit in learners.items():
         chances = fit.heldout_probabilities[rows].clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
         losses[label], predictions[label] = -np.log(pick(chances, chosen)), pick(chances, target)
-    by_person = pd.DataFrame(losses, index=data.index).groupby(data["participant"], sort=False)
+    by_row = pd.DataFrame(losses, index=data.index)
+    by_person = by_row.groupby(data["participant"], sort=False)
     people = by_person.sum()
     order = people.sum().sort_values(kind="stable").index.tolist()
     task = partial(
@@ -81,7 +83,7 @@ def rank_learners(
         for label, p in predictions.items()
     )
     guessing = np.log(data["options"].str.count(r"\|") + 1).groupby(data["participant"]).sum()
-    return Ranking(people, guessing, by_person.size(), ranks, calibration, tried)  # type: ignore
+    return Ranking(by_row, people, guessing, by_person.size(), ranks, calibration, tried)  # type: ignore
 
 
 def _regression(

@@ -9,19 +9,22 @@ import pandas as pd
 from ...model.errors import InputError
 from ...model.streams import random_stream
 from ...tables.columns import check_spelling, find_column
-from ...tables.query import select
+from ...tables.problems import listing
+from ...tables.query import check_values, query_columns, select
 from ...tables.trials import as_trials, is_simulated, score_choices
 from ..exclusions import exclude
 from ..fitting.fit import LearnerFit, by_content, fit_learner, fitted_columns
 from ..fitting.replaying import options_of
+from ..mixed.formula import parse_formula
 from ..parallel.runner import run_each
-from ..plan import Plan
+from ..people import unasked, with_answers, with_scores
+from ..plan import Analysis, Plan
 from .cohorts import Draws, refitter, simulate_cohorts, spread
 from .defaults import with_defaults
 from .effects import effects_of
 from .estimates import OBSERVED
 from .joint import Joint, joint_model
-from .measures import CHOICE_RESPONSES, Measures, with_scores
+from .measures import CHOICE_RESPONSES, Measures
 from .models import Model, fit_analysis
 from .ranking import Ranking, rank_learners
 from .rates import RateCells, cut_into_cells
@@ -58,13 +61,17 @@ class Sample:
 
 def take_sample(trials: pd.DataFrame, people: pd.DataFrame | None, plan: Plan) -> Sample:
     """Participants come in an order in which no result depends on what they are called."""
-    people = None if people is None or people.empty else people.astype({"participant": str})
-    kept, excluded = exclude(as_trials(trials), people, plan)
+    trials = as_trials(trials)
+    excluded = exclude(trials, people, plan)[1]
+    table = with_scores(with_answers(score_choices(trials), people), plan.scores)
+    for query in plan.queries:
+        if not (is_simulated(table) and unasked(table, query_columns(query))):
+            check_values(table, query)
+    kept = table[~table["participant"].isin(excluded["participant"])]
     chosen = options_of(kept, "choice")
     if not (chosen >= 0).any():
         raise InputError("No trial has a choice, so there is nothing to compare.")
-    kept = kept.iloc[by_content(kept, chosen, chosen >= 0)].reset_index(drop=True)
-    table = with_scores(_with_answers(score_choices(kept), people), plan.scores)
+    table = kept.iloc[by_content(kept, chosen, chosen >= 0)].reset_index(drop=True)
     return Sample(plan, table, excluded)
 
 
@@ -99,14 +106,6 @@ def compare(sample: Sample, seed: int = 0, cluster: str | None = None) -> Compar
     return Comparison(plan, seed, table, excluded, models, learners, draws, rates, joint, ranking)
 
 
-def _with_answers(table: pd.DataFrame, people: pd.DataFrame | None) -> pd.DataFrame:
-    if people is None:
-        return table
-    answers = people[["participant", *people.columns.difference(table.columns)]]
-    table = table.merge(answers, how="left", on="participant")
-    return table.fillna(dict.fromkeys(answers.select_dtypes("str").columns, ""))
-
-
 def _fit_analyses(table: pd.DataFrame, plan: Plan) -> list[Model]:
     """A first model that cannot be fitted is an error, unless the plan foresees its failing."""
     shown = [name for rates in plan.rates for name in (rates.x, *rates.panels)]
@@ -115,12 +114,22 @@ def _fit_analyses(table: pd.DataFrame, plan: Plan) -> list[Model]:
     first = plan.analyses[0]
     if first.where:
         select(table, first.where)
-    models = [fit_analysis(analysis, table, plan) for analysis in plan.analyses]
+    models = [fit_analysis(first, table, plan)]
+    models += [_fit_unless_unasked(analysis, table, plan) for analysis in plan.analyses[1:]]
     if models[0].fit is None and not first.simpler:
         raise InputError(f"{first.formula} cannot be fitted. {models[0].tried[-1][1]}")
     for model in models:
         effects_of(model)  # refuses a mistaken effect before the long work begins
     return models
+
+
+def _fit_unless_unasked(analysis: Analysis, table: pd.DataFrame, plan: Plan) -> Model:
+    """A rehearsal on simulated participants goes on without the analyses of people's answers."""
+    names = {*parse_formula(analysis.formula).columns, *query_columns(analysis.where or "trial")}
+    if is_simulated(table) and (lacking := unasked(table, names)):
+        why = f"Simulated participants give no answers, and so have no {listing(lacking)}."
+        return Model(analysis, table.iloc[:0], None, [(analysis.formula, why)])
+    return fit_analysis(analysis, table, plan)
 
 
 def _follows_from_choices(model: Model, plan: Plan) -> bool:

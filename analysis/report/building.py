@@ -61,7 +61,7 @@ def write_report(
         hashes = {**data.attrs.get("inputs", {}), **getattr(people, "attrs", {}).get("inputs", {})}
         sample = take_sample(data, people, load_plan(plan, data).with_flags(formula, where))
         del data  # a large study is not held twice
-        page = _page(compare(sample, seed, cluster), people, hashes, folder)
+        page = _page(compare(sample, seed, cluster), hashes, folder)
     return page.tables
 
 
@@ -73,14 +73,12 @@ def demo(out: str | Path) -> list[Path]:
             simulate(name, participants, out=logs)
             trials = read_trials(logs)
             comparison = compare(take_sample(trials, None, load_plan(name)))
-            _page(comparison, None, trials.attrs["inputs"], folder / name)
+            _page(comparison, trials.attrs["inputs"], folder / name)
             del trials, comparison
     return [Path(out, name, "report.html") for name in DEMO_PARTICIPANTS]
 
 
-def _page(
-    comparison: Comparison, people: pd.DataFrame | None, inputs: Mapping[str, str], folder: Path
-) -> Page:
+def _page(comparison: Comparison, inputs: Mapping[str, str], folder: Path) -> Page:
     plan = comparison.plan
     page, styles = Page(plan.title, comparison.simulated), styles_for(list(comparison.learners))
     findings = [*effect_findings(comparison), *learner_findings(comparison)]
@@ -89,7 +87,7 @@ def _page(
         page.bullets(details, lead)
     sentences = [(lead, " ".join(details)) for lead, *details in findings]
     page.save_table(pd.DataFrame(sentences, columns=["finding", "details"]), "findings")
-    add_participants(page, comparison, people)
+    add_participants(page, comparison)
     add_rates(page, comparison, styles)
     add_models(page, comparison, styles)
     add_learners(page, comparison, styles)

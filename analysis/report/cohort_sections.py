@@ -32,7 +32,7 @@ def add_cohorts(
         sentences.append(f"Not all of those fits converged: {listing(short)}.")
     if penalised := [label for label, each in draws.items() if each.observed.penalised]:
         sentences.append(
-            f"Some cell was all right or all wrong, so the estimates of {listing(penalised)} are "
+            f"Some cell had only one response, so the estimates of {listing(penalised)} are "
             "penalised, and so are the observed ones that they are checked against."
         )
     page.text(" ".join(sentences))

@@ -2,13 +2,22 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from ...tables.columns import find_column
-from ..comparison.effects import compared_cells, effect_table, effects_of, predictors
-from ..comparison.kamin import BLOCKED, CONTROL, cue_histories
+from ..comparison.effects import (
+    compared_cells,
+    effect_table,
+    effects_of,
+    overall_tests,
+    predictors,
+    with_holm,
+)
+from ..comparison.histories import BLOCKED, CONTROL, cue_histories
 from ..comparison.models import Model, cell_labels
 from ..comparison.study import Comparison
+from ..mixed.inference import wald
 from ..mixed.results import MixedFit
 from ..plan import Effect
 from .wording import count, decimals, listing, p_value
@@ -34,7 +43,11 @@ def effect_findings(comparison: Comparison) -> Iterator[Finding]:
         if fit is None:
             yield [f"{model.title}: the model could not be fitted.", model.tried[-1][1]]
             continue
-        findings = [_effect(model, fit, e, histories) for e in effects_of(model) if e.meaning]
+        effects = [effect for effect in effects_of(model) if effect.meaning]
+        if not analysis.effects:  # With no order planned, what was found comes first.
+            found = [effect for effect in effects if overall_tests(fit, effect)[0] < ALPHA]
+            effects = [*found, *(effect for effect in effects if effect not in found)]
+        findings = [_effect(model, fit, effect, histories) for effect in effects]
         if not findings and analysis.key:
             findings = [_key_terms(model, fit)]
         elif analysis.compare and not predictors(fit.design.formula):
@@ -46,7 +59,7 @@ def _cautions(model: Model, fit: MixedFit) -> Iterator[str]:
     if len(model.tried) > 1:
         yield f"The planned model could not be fitted, so this comes from {fit.formula}."
     if fit.penalised:
-        yield "Some cell is all right or all wrong, so these estimates are penalised."
+        yield "In some cell every response is the same, so these estimates are penalised."
     if model.participants < FEW_PARTICIPANTS:
         yield (
             f"With only {count(model.participants, 'participant')}, such tests find too many "
@@ -55,55 +68,86 @@ def _cautions(model: Model, fit: MixedFit) -> Iterator[str]:
 
 
 def _effect(model: Model, fit: MixedFit, effect: Effect, histories: pd.Series) -> Finding:
+    subject, tests = _subject(fit), _tests(fit, effect)
+    averaged = _tests(fit, effect.model_copy(update={"by": []}))
+    main, interaction = overall_tests(fit, effect)
+    lines = _contrasts(subject, tests)
+    if not tests["clear"].all():
+        lines.append(NOT_THE_SAME)
+    if (signs := _blocking_signs(model, fit, effect, tests, histories)).any():
+        together = wald(fit, signs[None] @ compared_cells(fit, effect)[1] / abs(signs).sum(), {})
+        return [*_blocking(subject, tests.assign(blocking=signs), together.iloc[0]), *lines]
+
+    name, others = f"effect of {effect.factor}", listing(effect.by or [""])
+    over = f", averaged over {others}" if effect.by else ""
+    if main < ALPHA:
+        verdict = f"an {name} was found{over} ({p_value(main)}){_direction(subject, averaged)}"
+    elif interaction < ALPHA:
+        verdict = f"the {name} depends on {others} ({p_value(interaction)})"
+        verdict += _direction(subject, tests)
+    elif tests["clear"].any():
+        verdict = f"an {name} was found in {_share(tests, 'comparisons')}, but not overall"
+        verdict += _direction(subject, tests)
+    else:
+        verdict = f"no {name} was found"
+    overall = []
+    if effect.by:
+        overall = _contrasts(subject, averaged.assign(at=""), f"averaged over {others}, ")
+    if len(averaged) > 1:
+        overall.insert(0, f"Over all levels of {effect.factor} together, {p_value(main)}.")
+    if pd.notna(interaction):
+        differs = "differs" if interaction < ALPHA else "does not clearly differ"
+        overall.append(f"The {name} {differs} with {others} ({p_value(interaction)}).")
+    named = effect.meaning.lower() != effect.factor.lower()
+    return [_sentence(f"{effect.meaning}: {verdict}" if named else verdict), *overall, *lines]
+
+
+def _tests(fit: MixedFit, effect: Effect) -> pd.DataFrame:
+    """The effect's contrasts, each with `what` it compares and whether it is `clear`."""
     tests = effect_table(fit, effect)
-    tests["clear"], tests["blocking"] = tests["p"] < ALPHA, 0
+    tests = tests.assign(clear=tests["p"] < ALPHA, what=f"as {effect.factor} rose")
     if effect.factor in fit.references:
         tests = tests.join(compared_cells(fit, effect)[0])
         tests["what"] = "for " + tests["level"] + " than for " + tests["baseline"]
-        tests["blocking"] = _blocking_signs(model, fit, effect, tests, histories)
-    else:
-        tests["what"] = f"as {effect.factor} rose"
-    subject = _subject(fit)
-    lines = [_contrast(subject, test) for _, test in tests.iterrows()]
-    if len(tests) > MOST_CONTRASTS_NAMED:
-        lines = [lines[row] for row in tests["p"].nsmallest(2).index]
-        lines.append(f"These are the clearest. All {len(tests)} are in the table of effects.")
-    if not tests["clear"].all():
-        lines.append(NOT_THE_SAME)
-    if tests["blocking"].any():
-        return [*_blocking(subject, tests[tests["blocking"] != 0]), *lines]
-    verdict = _verdict(f"effect of {effect.factor}", subject, tests, tests["clear"])
-    named = effect.meaning.lower() != effect.factor.lower()
-    return [_sentence(f"{effect.meaning}: {verdict}" if named else verdict), *lines]
+    return tests
 
 
-def _verdict(name: str, subject: str, tests: pd.DataFrame, found: pd.Series) -> str:
-    """Whether it was found, how often, and in which direction."""
-    if not found.any():
-        return f"no {name} was found"
-    article, kind = ("", "tests of it") if name == "blocking" else ("an ", "comparisons")
-    verdict = f"{article}{name} was found"
-    if len(tests) > 1:
-        holm = (found & (tests["p_holm"] < ALPHA)).sum() or "none"
-        verdict += f" in {found.sum()} of {len(tests)} {kind} ({holm} after Holm's correction)"
-    if tests["what"][found].nunique() > 1:
-        return verdict
-    what, more = tests["what"][found].iloc[0], int((tests["estimate"][found] > 0).sum())
-    if found.sum() == 1 and (at := tests["at"][found].iloc[0]):
+def _contrasts(subject: str, tests: pd.DataFrame, opening: str = "") -> list[str]:
+    lines = [_sentence(opening + _contrast(subject, test)) for _, test in tests.iterrows()]
+    if len(tests) <= MOST_CONTRASTS_NAMED:
+        return lines
+    clearest = [lines[row] for row in tests["p"].nsmallest(2).index]
+    return [*clearest, f"These are the clearest of {len(tests)} comparisons."]
+
+
+def _share(tests: pd.DataFrame, kind: str) -> str:
+    holm = (tests["clear"] & (with_holm(tests)["p_holm"] < ALPHA)).sum() or "none"
+    return f"{tests['clear'].sum()} of {len(tests)} {kind} ({holm} after Holm's correction)"
+
+
+def _direction(subject: str, tests: pd.DataFrame) -> str:
+    """A further sentence on the clear contrasts, if they all compare the same two things."""
+    found = tests[tests["clear"]]
+    if found["what"].nunique() != 1:
+        return ""
+    what, more = found["what"].iloc[0], int((found["estimate"] > 0).sum())
+    if len(found) == 1 and (at := found["at"].iloc[0]):
         what += f" at {at}"
+    elif len(found) < len(tests) or 0 < more < len(found):
+        what += f" in {more or len(found)} of {len(tests)} comparisons"
     way = f"{'more' if more else 'less'} likely {what}"
-    if 0 < more < found.sum():
-        way += f" in {more}, but less likely in {found.sum() - more}"
-    return f"{verdict}. {subject[0].upper()}{subject[1:]} was {way}"
+    if 0 < more < len(found):
+        way += f", but less likely in {len(found) - more}"
+    return f". {subject[0].upper()}{subject[1:]} was {way}"
 
 
 def _blocking_signs(
     model: Model, fit: MixedFit, effect: Effect, tests: pd.DataFrame, histories: pd.Series
-) -> list[int]:
+) -> np.ndarray:
     """The sign that blocking gives each contrast: 0 unless it is of blocked and control cues."""
     names = [*effect.by, effect.factor]
-    if fit.design.formula.response.lower() != "chose_target":
-        return [0] * len(tests)
+    if fit.design.formula.response.lower() != "chose_target" or "level" not in tests:
+        return np.zeros(len(tests))
     rows = model.data[fit.used]
     keys = [rows[find_column(rows, name)].rename(name) for name in names]
     kinds = histories[rows.index].groupby(keys).agg(lambda h: h.iloc[0] * (h.nunique() == 1))
@@ -111,19 +155,26 @@ def _blocking_signs(
     places = zip(cell_labels(cells[effect.by]), cells[effect.factor].astype(str), strict=True)
     kind = dict(zip(places, kinds, strict=True))
     signs = {(BLOCKED, CONTROL): -1, (CONTROL, BLOCKED): 1}
-    return [
-        signs.get((kind.get((at, level), ""), kind.get((at, baseline), "")), 0)
-        for at, level, baseline in tests[["at", "level", "baseline"]].to_numpy()
-    ]
+    compared = tests[["at", "level", "baseline"]].to_numpy()
+    pairs = ((kind.get((at, a), ""), kind.get((at, b), "")) for at, a, b in compared)
+    return np.array([signs.get(pair, 0) for pair in pairs])
 
 
-def _blocking(subject: str, tests: pd.DataFrame) -> Finding:
-    found = tests["clear"] & (tests["estimate"] * tests["blocking"] > 0)
+def _blocking(subject: str, tests: pd.DataFrame, together: pd.Series) -> Finding:
+    """`together` is the mean of the contrasts, each signed so that blocking is positive."""
+    tests = tests[tests["blocking"] != 0]
+    found = tests.assign(clear=tests["clear"] & (tests["estimate"] * tests["blocking"] > 0))
     blocked = tests["level"].where(tests["blocking"] < 0, tests["baseline"]).unique()
     control = tests["baseline"].where(tests["blocking"] < 0, tests["level"]).unique()
     places = "; ".join(dict.fromkeys(tests["at"]))
-    verdict = _verdict("blocking", subject, tests, found)
-    if reverse := (tests["clear"] & ~found).sum():
+    overall = together["p"] < ALPHA and together["estimate"] > 0
+    verdict = "blocking was found" if overall or found["clear"].any() else "no blocking was found"
+    if len(tests) > 1 and overall:
+        verdict += f" over its {len(tests)} tests together ({p_value(together['p'])})"
+    elif len(tests) > 1 and found["clear"].any():
+        verdict += f" in {_share(found, 'tests of it')}, but not over all together"
+    verdict += _direction(subject, found)
+    if reverse := (tests["clear"] & ~found["clear"]).sum():
         verdict += f". In {count(reverse, 'test')}, the difference was clearly the other way"
     return [
         _sentence(verdict),
@@ -151,7 +202,7 @@ def _contrast(subject: str, test: pd.Series) -> str:
     if "level" in test:
         rates = f"an estimated {test['proportion']:.1%} against {test['baseline_proportion']:.1%}"
         numbers = f"{rates}; {_numbers(test)}"
-    return _sentence(f"{place}{subject} was {way} likely {test['what']} ({numbers})")
+    return f"{place}{subject} was {way} likely {test['what']} ({numbers})"
 
 
 def _key_terms(model: Model, fit: MixedFit) -> Finding:

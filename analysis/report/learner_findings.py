@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ..comparison.histories import after_compounds
 from ..comparison.ranking import Ranking, lead
 from ..comparison.study import Comparison
 from .findings import Finding
@@ -18,7 +19,7 @@ def learner_findings(comparison: Comparison) -> Iterator[Finding]:
         if lead(ranking.people[best], ranking.guessing)[1] <= 0:
             yield [
                 "No learner predicts held-out participants clearly better than guessing does.",
-                "So these choices cannot show how the participants learn.",
+                "So no claim is made here about how the participants learn.",
             ]
         elif len(ranking.table) > 1:
             yield [*_ranks(ranking), *_cue_competition(comparison, ranking)]
@@ -39,17 +40,22 @@ def _ranks(ranking: Ranking) -> Iterator[str]:
 
 
 def _cue_competition(comparison: Comparison, ranking: Ranking) -> Iterator[str]:
-    """Only where the plan holds a pair of learners that differ in nothing else."""
+    """Only from two learners that differ in nothing else, and on choices that it could bear on."""
     specs = {label: fit.spec for label, fit in comparison.learners.items()}
     plain = {label: spec.model_dump(exclude={"learner", "label"}) for label, spec in specs.items()}
     for one, other in ((a, b) for a in specs for b in specs if plain[a] == plain[b]):
-        if (specs[one].learner, specs[other].learner) == ("rescorla-wagner", "no-cue-competition"):
-            gain, low, high = lead(ranking.people[one], ranking.people[other])
+        if (specs[one].learner, specs[other].learner) != ("rescorla-wagner", "no-cue-competition"):
+            continue
+        competed = after_compounds(comparison.table, specs[one])[ranking.losses.index]
+        losses = ranking.losses[competed].groupby(comparison.table["participant"]).sum()
+        if len(losses) > 1:
+            gain, low, high = lead(losses[one], losses[other])
             way = "improves" if low > 0 else "worsens" if high < 0 else "does not clearly improve"
             yield (
-                f"Cue competition, the mechanism of blocking, {way} the prediction of these "
-                f"choices: the log-likelihood of {one} minus that of {other} is {gain:z,.1f} "
-                f"(95% interval {low:z,.1f} to {high:z,.1f})."
+                f"Cue competition {way} the prediction of the {count(competed.sum(), 'choice')} "
+                "about cues that had been learned in a compound: on those, the log-likelihood of "
+                f"{one} minus that of {other} is {gain:z,.1f} (95% interval {low:z,.1f} to "
+                f"{high:z,.1f})."
             )
 
 

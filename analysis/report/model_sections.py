@@ -4,7 +4,7 @@ from math import prod
 
 import pandas as pd
 
-from ..comparison.effects import effect_table, effects_of, predictors
+from ..comparison.effects import effect_table, effects_of, predictors, with_holm
 from ..comparison.estimates import cell_estimates, effect_estimates, published_for, score_trend
 from ..comparison.models import Model, added_predictor
 from ..comparison.study import Comparison
@@ -122,7 +122,7 @@ def _add_observed(
     page.table(fit.variances(), "Random effects.", f"{analysis.name}_random")
     if effects := effects_of(model):
         page.table(
-            pd.concat(effect_table(fit, effect) for effect in effects),
+            pd.concat(with_holm(effect_table(fit, effect)) for effect in effects),
             "Simple effects in log-odds, averaged over the factors not named. Holm's correction "
             "is within each family of comparisons.",
             f"{analysis.name}_effects",

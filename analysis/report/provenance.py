@@ -23,7 +23,7 @@ FAULTS = {
 }
 
 
-def add_participants(page: Page, comparison: Comparison, people: pd.DataFrame | None) -> None:
+def add_participants(page: Page, comparison: Comparison) -> None:
     """Who was kept, who was excluded and why, and the station's timing."""
     table, excluded, plan = comparison.table, comparison.excluded, comparison.plan
     asked = table[table["options"] != ""]
@@ -32,16 +32,9 @@ def add_participants(page: Page, comparison: Comparison, people: pd.DataFrame | 
     if missed := int((asked["choice"] == "").sum()):
         sentences.append(
             f"Of {count(len(asked), 'trial')} with options, {missed:,} had no response: learners "
-            "still learn from those, and cohorts leave them empty too."
+            "still learn from any outcome shown on those, and cohorts leave them empty too."
         )
-    answered = set() if people is None else set(people["participant"].astype(str))
-    unasked = set(table["participant"]) - answered
-    if plan.exclude.unless and unasked and not ("excluded" in table or comparison.simulated):
-        sentences.append(
-            f"No answers about the person were recorded for {len(unasked)} of those kept, so they "
-            f"could not be checked against the rule: {listing(plan.exclude.unless)}."
-        )
-    page.text(" ".join(sentences))
+    page.text(" ".join([*sentences, *excluded.attrs["notes"]]))
     if plan.groups:
         groups = table.groupby(plan.groups, dropna=False)["participant"].nunique()
         counts = beside(groups.index.to_frame(), groups.to_frame("participants"))
@@ -72,7 +65,7 @@ def _add_timing(page: Page, table: pd.DataFrame) -> None:
     faults = [f"an onset over {most:.0f} ms off in {(errors > most).sum():,}"] + [
         f"{fault} in {(timing[column] > usual).sum():,}"
         for column, (usual, fault) in FAULTS.items()
-        if column in timing
+        if column in timing and timing[column].notna().any()
     ]
     page.text(
         f"A trial's worst onset was off its plan by a median of {errors.median():.1f} ms, and by "

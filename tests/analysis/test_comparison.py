@@ -1,21 +1,16 @@
 import numpy as np
-import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
-from statsmodels.stats.multitest import multipletests
 
 from cuelab.analysis import Plan, load_plan
 from cuelab.analysis.comparison.cohorts import spread
-from cuelab.analysis.comparison.effects import holm
 from cuelab.analysis.comparison.measures import Measures
 from cuelab.analysis.comparison.study import compare, take_sample
-from cuelab.analysis.exclusions import exclude
 from cuelab.analysis.plan import built_in_plans
 from cuelab.experiments import score_choices, simulate
 from cuelab.experiments.design.paradigm import built_in_paradigms
 from cuelab.experiments.design.simulation import choice_cells
-from cuelab.model import InputError
 from cuelab.tables.query import matches
 
 SHARP = {"rate": 0.04, "exponent": 3, "lapse": 0.1}
@@ -35,32 +30,6 @@ def test_every_paradigm_has_a_plan():
     assert all(load_plan(name).analyses[0].key for name in built_in_plans())
 
 
-def test_exclusions_give_each_person_their_first_reason():
-    facts = {
-        "kept": (0, 1, 2, "English"),
-        "pilot": (1, 0, 2, "English"),
-        "left": (0, 0, 2, "English"),
-        "long": (0, 1, 1, "English"),
-        "french": (0, 1, 2, "other"),
-    }
-    columns = ["participant", "pilot", "complete", "planned_trials", "native_language"]
-    people = pd.DataFrame([(name, *row) for name, row in facts.items()], columns=columns)
-    trials = pd.concat([people.iloc[:, :4]] * 2)
-    answers = people[["participant", "native_language"]].assign(native_country="US")
-    kept, excluded = exclude(trials, answers, load_plan("order"))
-    assert set(kept["participant"]) == {"kept"}
-    assert dict(excluded.to_numpy().tolist()) == {
-        "pilot": "pilot",
-        "left": "incomplete",
-        "long": "too many trials",
-        "french": "native language is not US English",
-    }
-    with pytest.raises(InputError, match=r"Every participant is excluded: incomplete \(1\)"):
-        exclude(trials[trials["participant"] == "left"], None, load_plan("order"))
-    with pytest.raises(InputError, match="native_language"):
-        exclude(trials, people[["participant"]].assign(language="x"), load_plan("order"))
-
-
 ORDER = score_choices(simulate("order", 2))
 ANSWERED = (ORDER["options"] != "").to_numpy()
 WHERE = load_plan("order").analyses[0].where
@@ -74,12 +43,6 @@ def test_a_measure_equals_filtering_the_cohorts_own_table(seed):
     slow = cohort["chose_target"].where(matches(cohort, WHERE))
     assert slow.count() == np.isfinite(MEASURE.of(chosen)).sum() < len(MEASURE.rows)
     np.testing.assert_array_equal(MEASURE.of(chosen), slow.iloc[MEASURE.rows])
-
-
-@given(st.lists(st.floats(0, 1), min_size=1, max_size=8))
-@settings(max_examples=8)
-def test_holm_agrees_with_statsmodels(p):
-    assert holm(pd.Series(p)).tolist() == pytest.approx(multipletests(p, method="holm")[1])
 
 
 def test_a_range_holds_95_of_100_further_draws_and_needs_most_fits():

@@ -1,9 +1,10 @@
-"""Which trials test a blocked cue, and which a control cue, going by what was shown before."""
+"""What each trial's cues had been through before it: a compound, or blocking."""
 
 import numpy as np
 import pandas as pd
 
 from ...model.events import features
+from ..fitting.spec import LearnerSpec
 
 BLOCKED, CONTROL = "blocked", "control"
 
@@ -32,3 +33,25 @@ def cue_histories(table: pd.DataFrame) -> pd.Series:
 
     cells = range(len(table)), table["cues"].tolist(), table["target"].tolist()
     return pd.Series(list(map(history, *cells)), table.index)
+
+
+def after_compounds(table: pd.DataFrame, spec: LearnerSpec) -> np.ndarray:
+    """Whether each row shows or offers a cue that this person has learned beside another.
+
+    The cues are those that `spec` sees. The background and the cues that it makes up do not count.
+    """
+    plain = spec.model_copy(update={"background": False, "configural": False})
+    rows, first = np.arange(len(table)), {}
+    lessons = table[["participant", "cues", "outcomes"]].assign(row=rows)[table["learn"] == 1]
+    lessons = lessons.drop_duplicates(["participant", "cues", "outcomes"])
+    seen = plain.sees(zip(lessons["cues"], lessons["outcomes"], strict=True))
+    for person, row, event in zip(lessons["participant"], lessons["row"], seen, strict=True):
+        for cue in event.cues if len(event.cues) > 1 else ():
+            first.setdefault((person, cue), row)
+
+    after = np.zeros(len(table), bool)
+    for (person, *cells), at in table.groupby(["participant", "cues", "options"]).indices.items():  # type: ignore
+        names = (name for cell in cells for part in cell.split("|") for name in features(part))
+        since = min((first.get((person, name), np.inf) for name in names), default=np.inf)
+        after[at] = rows[at] > since
+    return after
