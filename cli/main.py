@@ -3,7 +3,9 @@
 import atexit
 import gc
 import io
+import signal
 import sys
+from typing import Annotated
 
 import typer
 
@@ -21,6 +23,23 @@ for module in (comparing, station, stimuli, tables, learners, mixed, curves, wei
     app.add_typer(module.app)
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"cuelab {version('cuelab')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
 def main() -> None:
     """Run a command. A user's mistake ends in one plain message and exit status 2."""
     # The numerical libraries make many objects as they load. Searching those for garbage, then
@@ -29,6 +48,8 @@ def main() -> None:
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a pipe may not take every name
+    # Being told to end, as by a cluster's scheduler, clears half-written output as Ctrl-C does.
+    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         app()
     except InputError as error:
@@ -37,6 +58,8 @@ def main() -> None:
         _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
     except MemoryError:
         _fail("This computer has too little memory for that. Try fewer participants or trials.")
+    finally:
+        signal.signal(signal.SIGTERM, usual)
 
 
 def _fail(message: str) -> None:
