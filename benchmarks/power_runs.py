@@ -11,7 +11,7 @@ from harness import Finding, Speed, command, seconds
 from mixed_data import fit_in_r
 
 from cuelab.analysis import load_plan, power
-from cuelab.analysis.power.assumptions import model_truth
+from cuelab.analysis.power.choosing import model_truth
 from cuelab.analysis.power.truths import Study
 from cuelab.experiments import load_paradigm
 
@@ -21,9 +21,7 @@ DESIGNS = {"order": (93, [93, 120, 160, 200], 8), "blocking": (179, [179, 260, 3
 def lme4_seconds(name, n, fits_per_core):
     """Seconds a fit, with a loop on every core. R's start and its simulation are not counted."""
     plan, paradigm, rng = load_plan(name), load_paradigm(name), np.random.default_rng(0)
-    source = model_truth(plan, None, 1)[0].source(
-        Study(paradigm, paradigm.settings(), n, plan), rng
-    )
+    source = model_truth(plan, None, 1).source(Study(paradigm, paradigm.settings(), n, plan), rng)
     cores, formula = os.cpu_count(), plan.analyses[0].formula
     loops = [
         [

@@ -58,8 +58,8 @@ def power(
     cluster: Cluster = None,
 ) -> None:
     """Estimate how often a planned study would find its effect."""
-    from ..analysis.power.estimating import power
-    from ..analysis.report.power import summary
+    from ..analysis.report.power.command import power
+    from ..analysis.report.power.page import summary
 
     try:
         participants = [int(number) for number in n.split(",")]

@@ -1,5 +1,6 @@
 """Simulated studies, each analysed as the plan says, and how many of them find the effect."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from itertools import product
@@ -7,15 +8,18 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from ...experiments.design.simulation import choice_cells
 from ...model.errors import InputError
 from ...model.streams import random_stream
+from ...tables.query import check_values
+from ...tables.trials import score_choices
 from ..comparison.models import first_that_fits
 from ..mixed.formula import parse_formula
 from ..mixed.inference import CRITICAL_Z
 from ..mixed.results import MixedFit, MixedModel
 from ..parallel.runner import run_each
 from ..plan import Plan
-from .truths import LearnerTruth, ModelTruth, Source, Study
+from .truths import LearnerTruth, ModelTruth, Source, Study, sample_schedules
 
 # Runs are counted in blocks, so memory does not grow with their number. Every run has new people.
 # Learners, whose choices depend on the order of trials, also get new orders in every block.
@@ -31,19 +35,39 @@ def count_findings(
     runs: int,
     seed: int,
     cluster: str | None,
-) -> list[pd.DataFrame]:
-    """For each study, a row for each key term: its power with Wilson's 95% interval, and counts."""
+) -> pd.DataFrame:
+    """A row for each study and key term: its power with Wilson's 95% interval, and counts."""
+    designs = {study.settings_name: (study.paradigm, study.settings) for study in studies}
+
+    def schedules() -> list[pd.DataFrame]:
+        return [sample_schedules(*design) for design in designs.values()]
+
+    samples = dict(zip(designs, schedules(), strict=True))
+    if where := studies[0].plan.analyses[0].where:
+        _check_query(pd.concat(samples.values(), ignore_index=True), where)
     sources = [
         truth.source(study, random_stream(seed)) if isinstance(truth, ModelTruth) else None
         for study in studies
     ]
     items = list(product(range(0, runs, BLOCK), range(len(studies))))
     task = partial(_block, studies, truth, sources, runs, seed)
-    blocks = run_each(task, items, label="Simulating studies", cluster=cluster)
-    return [
-        _power(np.sum(blocks[number :: len(studies)], axis=0), study.plan, runs)
-        for number, study in enumerate(studies)
-    ]
+    blocks = run_each(task, items, label="Simulating studies", cluster=cluster, inputs=schedules)
+    tables = []
+    for number, study in enumerate(studies):
+        sums, failures = zip(*blocks[number :: len(studies)], strict=True)
+        table = _power(np.sum(sums, axis=0), study.plan, runs)
+        table.insert(0, "participants", study.participants)
+        length = samples[study.settings_name]["participant"].value_counts(sort=False).iloc[0]
+        commonest = "".join(cause for cause, _ in sum(failures, Counter()).most_common(1))
+        tables.append(table.assign(settings=study.settings_name, trials=length, failure=commonest))
+    return pd.concat(tables, ignore_index=True)
+
+
+def _check_query(schedules: pd.DataFrame, where: str) -> None:
+    """Look for its values among the trials, with choices drawn evenly from the options."""
+    counts = schedules["options"].str.count(r"\|").to_numpy() + 1
+    choices = choice_cells(schedules["options"], random_stream(0).integers(counts))
+    check_values(score_choices(schedules.assign(choice=choices)), where)
 
 
 def _block(
@@ -53,15 +77,17 @@ def _block(
     runs: int,
     seed: int,
     item: tuple[int, int],
-) -> np.ndarray:
-    """The sums of `COUNTS` over one block of runs, for each key term."""
+) -> tuple[np.ndarray, Counter[str]]:
+    """The sums of `COUNTS` over one block of runs, for each key term, and why fits failed."""
     first, number = item
     study, rng = studies[number], random_stream(seed, studies[number].participants, first)
     source, analysis = sources[number] or truth.source(study, rng), study.plan.analyses[0]
     sums, start = np.zeros((len(analysis.key), len(COUNTS))), source.start
+    failures: Counter[str] = Counter()
     for _ in range(first, min(first + BLOCK, runs)):
         fit = _analyse(source.data, source.respond(rng), start, study.plan)
-        if fit is None:
+        if isinstance(fit, str):
+            failures[fit] += 1
             continue
         simplified = fit.formula != analysis.formula
         start = start or (None if simplified else fit)
@@ -73,19 +99,21 @@ def _block(
         for row, term in zip(sums, analysis.key, strict=True):
             estimate, se = fit.params[term], fit.bse[term]
             row += [1, abs(estimate) > CRITICAL_Z * se, estimate, se, fit.penalised, simplified]
-    return sums
+    return sums, failures
 
 
 def _analyse(
     data: pd.DataFrame, response: np.ndarray, start: MixedModel | None, plan: Plan
-) -> MixedFit | None:
-    """The plan's model, on a design that is ready if possible, then its simpler ones."""
+) -> MixedFit | str:
+    """The plan's model or a simpler one, on a ready design if possible. Or why none fits."""
     analysis = plan.analyses[0]
-    if start and (fit := start.refit(response)).converged:
-        return fit
+    fit = start.refit(response) if start else None
+    if fit and (fit.converged or not analysis.simpler):
+        return fit if fit.converged else f"Did not converge: {fit.result.failure}."
     formulas = analysis.simpler if start else analysis.formulas
     name = parse_formula(analysis.formula).response.lower()
-    return first_that_fits(formulas, data.assign(**{name: response}), plan)[0]
+    fit, tried = first_that_fits(formulas, data.assign(**{name: response}), plan)
+    return fit or tried[-1][1]
 
 
 def _power(sums: np.ndarray, plan: Plan, runs: int) -> pd.DataFrame:

@@ -11,6 +11,7 @@ from ...experiments.design.schedule import ParadigmSettings
 from ...experiments.design.simulation import cohort, draw_people, sessions_for
 from ...model.choice import draw
 from ...model.errors import InputError
+from ...model.learner import Values, value_of
 from ...tables.trials import score_choices
 from ..comparison.measures import Measure, Measures
 from ..comparison.models import model_columns
@@ -21,6 +22,8 @@ from ..mixed.formula import parse_formula
 from ..mixed.results import MixedFit, MixedModel
 from ..plan import Plan
 
+SAMPLED_PEOPLE = 32
+
 
 @dataclass(frozen=True)
 class Study:
@@ -30,6 +33,7 @@ class Study:
     settings: ParadigmSettings
     participants: int
     plan: Plan
+    settings_name: str = "default"
 
     def trials(self, rng: np.random.Generator) -> tuple[pd.DataFrame, Measure]:
         """New schedules for everyone, and the rows of them that the model can use."""
@@ -41,6 +45,11 @@ class Study:
         if not len(measure.rows):
             raise InputError(f"No trial of {self.paradigm.name} has {analysis.where}.")
         return table, measure
+
+
+def sample_schedules(paradigm: Paradigm, settings: ParadigmSettings) -> pd.DataFrame:
+    """What a script makes today, whatever files it reads: the trials of some fixed seeds."""
+    return cohort(paradigm, settings, range(max(SAMPLED_PEOPLE, len(paradigm.groups))))
 
 
 @dataclass(frozen=True)
@@ -98,9 +107,16 @@ class LearnerTruth:
     """Choices come from learners who differ: around `values`, or like a `fitted` pilot."""
 
     spec: LearnerSpec
-    values: Mapping[str, float]
+    values: Values
     spread: float
     fitted: LearnerFit | None = None
+
+    @property
+    def medians(self) -> dict[str, float]:
+        """The median person's parameters: those given, and the defaults of the usual others."""
+        names = dict.fromkeys([*self.spec.free_names(), *self.values])
+        usual = [name for name in names if name in (*self.spec.parameter_names(), *self.values)]
+        return {name: float(value_of(self.values, name)) for name in usual}
 
     def source(self, study: Study, rng: np.random.Generator) -> Source:
         table, measure = study.trials(rng)
@@ -110,9 +126,7 @@ class LearnerTruth:
             if self.fitted:
                 people = self.fitted.draw_people(rng, study.participants)
             else:
-                people = draw_people(
-                    sessions, self.spec.values | dict(self.values), self.spread, rng
-                )
+                people = draw_people(sessions, self.values, self.spread, rng)
             return measure.of(draw(sessions.probabilities(people), rng))
 
         return Source(table.iloc[measure.rows], respond)

@@ -3,9 +3,11 @@ import pandas as pd
 import pytest
 from scipy.stats import norm
 
-from cuelab.analysis import load_plan, power
+from cuelab.analysis import Plan, load_plan, power
+from cuelab.analysis.parallel import runner
 from cuelab.analysis.power.runs import _power
-from cuelab.analysis.report.power import sample_sizes, summary
+from cuelab.analysis.power.sample_sizes import sample_sizes
+from cuelab.analysis.report.power.page import summary
 from cuelab.experiments import read_table, simulate
 from cuelab.model import InputError
 
@@ -61,7 +63,7 @@ def test_the_command_draws_a_curve_for_each_settings_file(tmp_path, cuelab):
     assert table["trials"].tolist() == [132, 132, 216, 216]
     page = (out / "report.html").read_text(encoding="utf-8")
     assert "are simulated" in page
-    assert "an assumption, not the paper" in page
+    assert "s assumption: uncorrelated" in page
 
 
 def test_where_many_fits_fail_there_is_no_power_figure():
@@ -69,7 +71,7 @@ def test_where_many_fits_fail_there_is_no_power_figure():
     few, many = (_power(np.array([[n, 45, 0, 0, 0, 0.0]]), plan, 100) for n in (90, 89))
     assert (few["power"][0], few["failed"][0]) == (0.5, 10)
     assert many[["power", "low", "high"]].isna().all().all()
-    table = many.assign(participants=8, truth="published", settings="default")
+    table = many.assign(participants=8, truth="published", settings="default", failure="")
     assert "no power is given" in summary(table)[-1]
 
 
@@ -95,3 +97,54 @@ def test_sample_sizes_interpolate_a_z_tests_power_exactly():
 def test_mistakes_are_named(paradigm, options, message):
     with pytest.raises(InputError, match=message):
         power(paradigm, **{"participants": [20]} | options)
+
+
+def test_when_every_run_fails_the_cause_is_given(tmp_path, cuelab):
+    plan = 'format_version = 2\n[[analyses]]\nname = "main"\nkey = ["x"]\n'
+    plan += 'formula = "chose_target ~ order + (1|paradigm)"'
+    (tmp_path / "plan.toml").write_text(plan, encoding="utf-8")
+    options = ["--truth", "model", "--runs", 3, "--plan", tmp_path / "plan.toml"]
+    result = cuelab("power", "order", "-n", 8, *options, "--out", tmp_path / "out")
+    assert "only one level" in result.stdout
+    assert "only one level" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
+
+
+SCRIPT = """
+from pathlib import Path
+from cuelab.experiments import Option, Trial
+
+GROUPS = ["a", "b"]
+
+def schedule(settings, group, seed):
+    taught = Path(__file__).with_suffix(".txt").read_text()[GROUPS.index(group)]
+    options = (Option("x", "lever"), Option("y", "lever"))
+    return [Trial(phase="main", outcomes=taught, target="x", options=options)] * 8
+"""
+
+
+def test_a_run_does_not_continue_from_a_design_that_has_since_been_edited(tmp_path, monkeypatch):
+    monkeypatch.setenv("CUELAB_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(runner, "SHORT_SECONDS", 0)
+    (tmp_path / "mine.py").write_text(SCRIPT, encoding="utf-8")
+    analysis = {"name": "main", "formula": "chose_target ~ group + (1|participant)"}
+    plan = Plan.checked({"analyses": [analysis | {"key": ["groupb"]}]}, "test")
+
+    def run(taught, batches, edit=None):
+        def here(task, waiting):
+            for batch in waiting[:batches]:
+                yield [(index, task(item)) for index, item in batch]
+            if edit:
+                (tmp_path / "mine.txt").write_text(edit, encoding="utf-8")
+            if batches:
+                raise KeyboardInterrupt
+
+        monkeypatch.setattr(runner, "on_cores", here)
+        (tmp_path / "mine.txt").write_text(taught, encoding="utf-8")
+        return power(tmp_path / "mine.py", [16], truth="model", plan=plan, runs=125, lapse=0.5)
+
+    with pytest.raises(KeyboardInterrupt):
+        run("xy", 3)
+    assert run("xx", None)["power"][0] < 0.15
+    assert run("xy", None)["power"][0] > 0.9
+    with pytest.raises(InputError, match="edited while it ran"):
+        run("xy", None, edit="xx")

@@ -1,23 +1,25 @@
-"""Power curves over numbers of participants and of trials."""
+"""The power analysis as a user asks for it."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
-from ...experiments.design.paradigm import load_paradigm
-from ...experiments.design.simulation import check_size
-from ...model.errors import InputError
-from ...tables.outputs import output_folder
-from ...tables.writer import write_table
-from ..comparison.measures import CHOICE_RESPONSES
-from ..mixed.formula import parse_formula
-from ..plan import Plan, built_in_plans, load_plan
-from ..report.power import write_power_report
-from .assumptions import TRUTHS, learner_truth, model_truth, pilot_trials
-from .runs import count_findings
-from .truths import Study
+from ....experiments.design.paradigm import load_paradigm
+from ....experiments.design.simulation import check_size, cohort
+from ....model.errors import InputError
+from ....tables.outputs import output_folder
+from ....tables.writer import write_table
+from ...comparison.measures import CHOICE_RESPONSES
+from ...mixed.formula import parse_formula
+from ...plan import Plan, built_in_plans, load_plan
+from ...power.choosing import learner_truth, model_truth, pilot_trials
+from ...power.runs import count_findings
+from ...power.truths import Study
+from .assumptions import assumptions
+from .page import write_power_report
 
+TRUTHS = ("published", "model", "pilot", "null")
 MOST_RUNS = 1_000_000
 
 
@@ -59,33 +61,31 @@ def power(
     with output_folder(out, [paradigm, plan, pilot, *settings], "power") as folder:
         if not plan and script.name not in built_in_plans():
             raise InputError(f"{script.name} has no built-in plan. Give one with --plan.")
-        plan = load_plan(plan or script.name)
-        _check(plan, truth, runs, scale, pilot is not None, bool(learner or values))
         designs = {str(file): script.settings(file) for file in settings}
-        studies = {
-            (name, n): Study(script, design, check_size(script, design, n), plan)
-            for name, design in (designs or {"default": script.settings()}).items()
-            for n in sorted(set(participants))
-        }
+        designs = designs or {"default": script.settings()}
+        plan = load_plan(plan, cohort(script, next(iter(designs.values())), [0]))
+        _check(plan, truth, runs, scale, pilot is not None, bool(learner or values))
         if min(participants, default=0) < 2 * len(script.groups):
             raise InputError(f"{script.name} needs at least {2 * len(script.groups)} participants.")
-        trials = None if pilot is None else pilot_trials(pilot, plan)
-        if truth == "model":
-            true, assumptions = learner_truth(plan, trials, learner, values, spread)
-        else:
-            true, assumptions = model_truth(plan, trials, 0 if truth == "null" else scale)
-        counts = count_findings(list(studies.values()), true, runs, seed, cluster)
-        table = pd.concat(
-            [
-                part.assign(participants=n, settings=name, trials=_length(study), truth=truth)
-                for ((name, n), study), part in zip(studies.items(), counts, strict=True)
-            ],
-            ignore_index=True,
+        studies = [
+            Study(script, design, check_size(script, design, n), plan, name)
+            for name, design in designs.items()
+            for n in sorted(set(participants))
+        ]
+        trials, scale = (
+            None if pilot is None else pilot_trials(pilot, plan),
+            scale * (truth != "null"),
         )
-        table.insert(0, "participants", table.pop("participants"))
+        if truth == "model":
+            true = learner_truth(plan, trials, learner, values, spread)
+        else:
+            true = model_truth(plan, trials, scale)
+        table = count_findings(studies, true, runs, seed, cluster).assign(truth=truth)
+        table["failure"] = table.pop("failure")
         if folder:
             write_table(table, folder / "power.csv")
-            write_power_report(table, script.name, plan, assumptions, seed, folder)
+            assumed = assumptions(true, plan, trials, scale)
+            write_power_report(table, script.name, plan, assumed, seed, folder)
     return table
 
 
@@ -107,7 +107,3 @@ def _check(plan: Plan, truth: str, runs: int, scale: float, pilot: bool, learner
     }
     for message in (message for message, made in mistakes.items() if made):
         raise InputError(message)
-
-
-def _length(study: Study) -> int:
-    return len(study.paradigm.trials(study.settings, study.paradigm.groups[0], 0))

@@ -1,43 +1,17 @@
 """Power curves as sample sizes, sentences and a page."""
 
+from collections.abc import Iterable
 from importlib.metadata import version
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
-from scipy.special import ndtri
 
-from ..plan import Plan
-from ..power.runs import MOST_FAILED
-from .figures import MARKERS, new_figure
-from .page import Page
-
-TARGETS = (0.8, 0.9)
-
-
-def sample_sizes(table: pd.DataFrame) -> pd.DataFrame:
-    """The smallest number tried that reaches each target, and an estimate between those tried."""
-    rows = []
-    for (settings, term), curve in table.dropna(subset="power").groupby(
-        ["settings", "term"], sort=False
-    ):
-        # A z statistic grows with the root of the sample size, so on these scales power is a line.
-        roots, probits = (
-            np.sqrt(curve["participants"].to_numpy()),
-            ndtri(curve["power"].to_numpy().clip(0.001, 0.999)),
-        )
-        for target in TARGETS:
-            reached = np.flatnonzero(curve["power"] >= target)
-            first = reached[0] if len(reached) else None
-            tried = None if first is None else curve["participants"].iloc[first]
-            between = None
-            if first:
-                pair = slice(first - 1, first + 1)
-                between = np.ceil(np.interp(ndtri(target), probits[pair], roots[pair]) ** 2)
-            rows.append((settings, term, f"{target:.0%}", tried, between))
-    columns = ["settings", "term", "power", "smallest_tried", "interpolated"]
-    return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(columns[3:], "Int64"))
+from ...plan import Plan
+from ...power.runs import MOST_FAILED
+from ...power.sample_sizes import TARGETS, sample_sizes
+from ..figures import MARKERS, new_figure
+from ..page import Page
 
 
 def summary(table: pd.DataFrame) -> list[str]:
@@ -57,10 +31,12 @@ def summary(table: pd.DataFrame) -> list[str]:
             if pd.notna(row["interpolated"]):
                 reached += f" (about {row['interpolated']} by interpolation)"
             sentences.append(f"For {name}, {reached}.")
-    if lost := table["participants"][table["power"].isna()].unique().tolist():
+    lost = table[table["power"].isna()].drop_duplicates(["settings", "participants"])
+    for failure, rows in lost.groupby("failure", sort=False):
+        sizes = ", ".join(map(str, rows["participants"].unique()))
         sentences.append(
-            f"Over {MOST_FAILED:.0%} of the fits failed with {', '.join(map(str, lost))} "
-            "participants, so no power is given there."
+            f"Over {MOST_FAILED:.0%} of the fits failed with {sizes} participants, so no power is "
+            f"given there. The commonest cause: {failure}"
         )
     return sentences
 
@@ -70,7 +46,7 @@ def _with(settings: str) -> str:
 
 
 def write_power_report(
-    table: pd.DataFrame, name: str, plan: Plan, assumptions: list[str], seed: int, folder: Path
+    table: pd.DataFrame, name: str, plan: Plan, assumptions: Iterable[str], seed: int, folder: Path
 ) -> None:
     """The curves, their numbers, and what was assumed."""
     null, analysis = (table["truth"] == "null").all(), plan.analyses[0]
@@ -98,12 +74,12 @@ def write_power_report(
         figure, "The share of studies with p < .05, and its 95% Monte Carlo interval.", "power"
     )
     page.table(
-        table.drop(columns="truth"),
+        table.drop(columns=["truth", "failure"]),
         "Power is the share among the fits that converged. Failed fits are counted apart. "
-        "Penalised fits met a cell that was all right or all wrong; simplified ones needed one of "
+        "Penalised fits met a cell with only one response; simplified ones needed one of "
         "the plan's simpler models.",
-        "power",
     )
+    page.save_table(table.drop(columns="truth"), "power")
     if not null:
         page.save_table(sample_sizes(table), "sample_sizes")
     page.heading("Assumptions")

@@ -1,0 +1,69 @@
+"""From a user's choice of truth to its parameters."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from ...model.errors import InputError
+from ...tables.trials import (
+    as_trials,
+    read_people,
+    read_trials,
+    score_choices,
+)
+from ..comparison.models import fit_analysis
+from ..exclusions import exclude
+from ..fitting.fit import fit_learner
+from ..fitting.spec import choose_specs
+from ..plan import Plan
+from .truths import LearnerTruth, ModelTruth
+
+
+def pilot_trials(pilot: str | Path | pd.DataFrame, plan: Plan) -> pd.DataFrame:
+    """A pilot's trials, with the plan's exclusions except the one of pilots."""
+    rules = plan.model_copy(update={"exclude": plan.exclude.model_copy(update={"pilots": False})})
+    if isinstance(pilot, pd.DataFrame):
+        return exclude(as_trials(pilot), None, rules)[0]
+    return exclude(read_trials(pilot), read_people(pilot), rules)[0]
+
+
+def model_truth(plan: Plan, pilot: pd.DataFrame | None, scale: float) -> ModelTruth:
+    """The mixed model as published or as fitted to `pilot`, with the key terms times `scale`."""
+    analysis = plan.analyses[0]
+    if pilot is not None:
+        model = fit_analysis(analysis, score_choices(pilot), plan)
+        if model.fit is None:
+            raise InputError(
+                f"The plan's model cannot be fitted to the pilot. {model.tried[-1][1]}"
+            )
+        truth = ModelTruth.fitted(model.fit)
+    elif (paper := analysis.published) and paper.sd:
+        terms = {term: estimate for term, (estimate, _) in paper.terms.items()}
+        truth = ModelTruth(analysis.formula, terms, paper.sd, {})
+    else:
+        raise InputError(
+            "The plan has no published estimates with SDs. Use --truth model, or give a --pilot."
+        )
+    scaled = {
+        term: b * scale if term in analysis.key else b for term, b in truth.coefficients.items()
+    }
+    return replace(truth, coefficients=scaled)
+
+
+def learner_truth(
+    plan: Plan,
+    pilot: pd.DataFrame | None,
+    learner: str | None,
+    values: Mapping[str, float],
+    spread: float,
+) -> LearnerTruth:
+    """One of the plan's learners or any other, with given parameters or those of `pilot`."""
+    names = [learner or plan.learners[0].label]
+    [spec] = choose_specs(plan.learners, names, default_scored=plan.scored)
+    if pilot is not None:
+        if values:
+            raise InputError("Give either a --pilot or the learner's parameters, not both.")
+        return LearnerTruth(spec, {}, spread, fit_learner(pilot, spec, heldout=False))
+    return LearnerTruth(spec, spec.checked_values(spec.values | dict(values)), spread)

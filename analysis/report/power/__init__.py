@@ -1,0 +1,1 @@
+"""A power analysis from a user's options to its sentences and its page."""
