@@ -6,8 +6,10 @@ import pandas as pd
 
 from ..model.errors import InputError
 from ..tables.columns import column_name
+from ..tables.contract import TEXT
+from ..tables.names import tidy_names
 from ..tables.query import query_columns, select
-from ..tables.reader import read_table
+from ..tables.reader import read_tables
 from ..tables.trials import read_people, read_trials, score_choices
 from .mixed.formula import parse_formula
 
@@ -19,13 +21,16 @@ def read_rows(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The rows of any table, and a row (participant, reason) for each person left out.
 
-    A trial table loses those whom its plan excludes, as in a report. In any other, `NA` is a
-    missing predictor or response, as in R.
+    A trial table loses those whom its plan excludes, as in a report. In any table, a mark such as
+    `NA` is a missing value, as in R.
     """
     parsed = parse_formula(formula)
     named = {*parsed.columns, *(query_columns(where) if where else ())}
     scores = SCORES & set(map(column_name, named))
-    table = None if path.is_dir() else read_table(path, encoding=encoding)
+    table = None
+    if not path.is_dir():
+        table, source = read_tables([path], encoding=encoding, as_written=TEXT)
+        table = tidy_names(table, source.place)
     if table is None or ("choice" in table and not scores <= set(table.columns)):
         table = score_choices(read_trials(path, encoding=encoding))
     excluded = pd.DataFrame(columns=["participant", "reason"])
@@ -37,7 +42,4 @@ def read_rows(
 
         people = read_people(path, encoding=encoding)
         table, excluded = exclude(table, people, load_plan(plan, table))
-    else:
-        variables = map(column_name, [parsed.response, *parsed.predictors])
-        table = table.replace({name: {"NA": ""} for name in variables})
     return table[select(table, where)] if where else table, excluded

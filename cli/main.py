@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import logging
 import signal
 import sys
 from typing import Annotated
@@ -50,6 +51,8 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # a pipe may not take every name
     # Being told to end, as by a cluster's scheduler, clears half-written output as Ctrl-C does.
     usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    told: set[str] = set()  # A table may be read, or a query asked, more than once.
+    logging.getLogger("cuelab").addFilter(lambda r: r.msg not in told and not told.add(r.msg))
     try:
         app()
     except InputError as error:

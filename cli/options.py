@@ -20,7 +20,7 @@ Where = Annotated[
 ]
 Encoding = Annotated[
     str | None,
-    Option(metavar="NAME", help="Needed only if a table is not UTF-8, UTF-16 or Windows-1252."),
+    Option(metavar="NAME", help="A table's encoding, such as cp1251, if it is misread."),
 ]
 Cluster = Annotated[
     str | None, Option(metavar="ADDRESS", help="A Dask scheduler. Default: this computer's cores.")

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from ..model.errors import InputError
+from ..model.events import features
 from .options import Data, Encoding, OutFolder, PlanFile
 
 app = typer.Typer()
@@ -36,7 +37,7 @@ def import_files(
     print(f"Trials with feedback: {trials['learn'].sum():,} of {len(trials):,}")
     print(f"Choices: {trials['choice'].ne('').sum():,} of {trials['options'].ne('').sum():,} asked")
     for column in ("cues", "outcomes"):
-        names = {name for cell in trials[column].unique() for name in cell.split("+")} - {""}
+        names = {name for cell in trials[column].unique() for name in features(cell)}
         print(f"{column.title()}: {listing(sorted(names), 20)}")
     print(f"Wrote {out / 'trials.csv'}")
 

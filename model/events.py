@@ -1,6 +1,7 @@
 """Learning events: which cues were present, and which outcomes followed."""
 
 import random
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -10,6 +11,8 @@ from .errors import InputError
 BACKGROUND = "(background)"
 MOST_FREQUENT = 10**12
 MOST_SHUFFLED = 10**7
+
+JOIN = re.compile(r"(?<=.)\+(?=\s*[^+\s])")
 
 Features = str | Iterable[str]
 Events = Iterable[Sequence[Any]]
@@ -27,8 +30,9 @@ def features(cell: Features) -> tuple[str, ...]:
     """The distinct names in `"tone+light"` or `["tone", "light"]`, in order.
 
     A feature is present or absent, so a repeated name counts once. Empty names are dropped.
+    A `+` that joins nothing is part of a name: `"CS++tone"` is `CS+` and `tone`.
     """
-    names = [name.strip() for name in cell.split("+")] if isinstance(cell, str) else cell
+    names = map(str.strip, JOIN.split(cell.strip())) if isinstance(cell, str) else cell
     return tuple(name for name in dict.fromkeys(names) if name != "")
 
 

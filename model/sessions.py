@@ -75,7 +75,7 @@ class Sessions:
         if self.edges[0] != 0 or (np.diff(self.edges) < 0).any():
             raise InputError("starts must rise from 0, and stay within the trials.")
 
-        names = {name for kind in kinds for name in features("+".join(kind[:2]))}
+        names = {name for kind in kinds for name in features(kind[0]) + features(kind[1])}
         self.notes = [
             f"No feature or dimension is called {name}, so ignoring it changed nothing."
             for name in sorted(set(learner.ignore) - names - set(map(dimension, names)))

@@ -12,13 +12,13 @@ import pyarrow.compute
 from numpy.typing import NDArray
 
 from ..model.errors import InputError
+from .missing import MISSING
 from .writer import ESCAPED
 
 # Arrow makes these functions as it is imported, so a type checker cannot see them.
 compute: Any = pyarrow.compute
 
 NUMBER = r"[+-]?(([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?|[iI]nf)"
-MISSING = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"]
 _SPACES = " \t\r\n\xa0\u2007\u2009\u202f\u3000\u200b\ufeff"
 _GROUPS = " \xa0\u202f'’"
 _SIGN, _EXPONENT = "[+−-]?", "([eE][+-]?[0-9]+)?"
@@ -33,7 +33,7 @@ _STYLES = {
 
 def is_in(column: Any, values: Collection[str]) -> NDArray[np.bool_]:
     """Which cells of an Arrow column are among `values`."""
-    return np.asarray(compute.is_in(column, pa.array(values, column.type)), dtype=bool)
+    return np.asarray(compute.is_in(column, pa.array(list(values), column.type)), dtype=bool)
 
 
 def trimmed(column: Any) -> Any:

@@ -93,7 +93,7 @@ def check_spelling(table: pd.DataFrame, column: str) -> None:
     levels = [level for level in table[column].value_counts().index if isinstance(level, str)]
     for name, usual in spelling_clashes(levels).items():
         raise InputError(f"Column {column}: {clash_message(name, usual)}")
-    words = [level for level in levels if not re.fullmatch(r"[-+0-9.eE]*|NA", level)]
+    words = [level for level in levels if not re.fullmatch(r"[-+0-9.eE]*", level)]
     if words and sum("." in level for level in {*levels} - {*words}) > max(3, 2 * len(words)):
         raise InputError(
             f"Column {column} holds numbers, but also {listing(map(repr, words), 3)}. "

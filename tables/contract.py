@@ -1,7 +1,7 @@
 """What makes a table a trial table: its columns, their defaults, and what their cells may hold."""
 
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from ..model.errors import InputError
 from ..model.events import BACKGROUND, features
-from .cells import MISSING, whole_if_possible
+from .cells import whole_if_possible
 from .columns import clash_message, column_name, spelling_clashes
+from .missing import MISSING
+from .names import FEATURES, REQUIRED, as_strings, tidy_names
 from .problems import MOST_SHOWN, Place, Problems, listing, notice, row_of_table
 
-REQUIRED = ("participant", "cues", "outcomes")
 COLUMNS = (
     "participant",
     "trial",
@@ -25,7 +26,6 @@ COLUMNS = (
     "choice",
     "target",
 )
-FEATURES = ("cues", "outcomes", "options", "choice", "target", "competitor")
 TEXT = ("participant", "phase", "item", "paradigm", "excluded", *FEATURES)
 FLAGS = ("learn", "simulated", "pilot", "complete")
 _TRUTH = {"true": "1", "yes": "1", "y": "1", "false": "0", "no": "0", "n": "0"}
@@ -50,14 +50,10 @@ def conform(table: pd.DataFrame, place: Place = row_of_table) -> pd.DataFrame:
     if trials.empty:
         raise InputError("The table has no trials.")
     problems = Problems(place)
-    for name in TEXT:
-        if name in trials:
-            trials[name] = as_strings(
-                trials[name], _tidy_features if name in FEATURES else str.strip
-            )
-    if "excluded" in trials:
-        trials["excluded"] = as_strings(trials["excluded"], _reason)
-    _empty_for_na(trials)
+    for name in (name for name in TEXT if name in trials):
+        if name not in FEATURES or trials[name].dtype != "str":
+            trials[name] = as_strings(trials[name], _reason if name == "excluded" else str.strip)
+    trials = tidy_names(trials, place)
     person = pd.factorize(trials["participant"])[0]
     defaults = {"phase": "", "learn": 1, "options": "", "choice": "", "target": trials["outcomes"]}
     scored_as_given = "target" in trials
@@ -81,46 +77,10 @@ def conform(table: pd.DataFrame, place: Place = row_of_table) -> pd.DataFrame:
     return trials
 
 
-def as_strings(column: pd.Series, tidy: Callable[[str], str] = str.strip) -> pd.Series:
-    """Text with "" for a missing cell, and `7` for the number 7.0."""
-    try:
-        codes, found = column.array.factorize()
-    except TypeError:
-        raise InputError(f"Column {column.name} must hold text such as 'a+b', not lists.") from None
-    values = found.tolist()
-    texts = [tidy(v if isinstance(v, str) else str(v).removesuffix(".0")) for v in values]
-    if column.dtype == "str" and texts == values and (codes >= 0).all():
-        return column
-    return pd.Series(pd.array([*texts, ""], dtype="str").take(codes))
-
-
-def _tidy_features(cell: str) -> str:
-    """`a+b=c|d` for `a + b = c | d`."""
-    return "|".join(
-        "+".join("=".join(map(str.strip, name.split("="))) for name in features(option))
-        for option in cell.split("|")
-    )
-
-
 def _reason(cell: str) -> str:
     """A flag that says no is no reason to exclude someone."""
+    cell = cell.strip()
     return "" if cell in MISSING or _TRUTH.get(cell.lower(), cell) in ("0", "0.0") else cell
-
-
-def _empty_for_na(trials: pd.DataFrame) -> None:
-    """R writes NA for an empty cell. It is a name only where the table shows it to be one."""
-    columns = [name for name in FEATURES if name in trials]
-    marked = [name for name in columns if (trials[name] == "NA").any()]
-    if not marked:
-        return
-    for name in columns:
-        for cell in trials[name].unique():
-            in_compound = cell != "NA" and "NA" in features(cell.replace("|", "+"))
-            if in_compound or (cell == "" and name in marked):
-                return
-    for name in marked:
-        trials[name] = trials[name].replace("NA", "")
-    notice(f"NA is read as an empty cell in {listing(marked)}.")
 
 
 def _numbers(column: pd.Series, name: str, problems: Problems) -> NDArray[np.generic]:
@@ -150,14 +110,18 @@ def _check_names(trials: pd.DataFrame, columns: list[str], problems: Problems) -
         found = trials[column].value_counts(sort=False)
         for cell, count in zip(found.index.tolist(), found.tolist(), strict=True):
             if column in FEATURES:
-                names = features(cell.replace("|", "+") if column == "options" else cell)
+                options = cell.split("|") if column == "options" else [cell]
+                names = dict.fromkeys(name for option in options for name in features(option))
             else:
                 names = [cell]
             for name in names:
                 counts[name] += count
                 where.setdefault(name, (column, cell))
                 if column in FEATURES and "|" in name:
-                    wrong[name] = f"{name!r} has a |, which separates options. Join features by +."
+                    wrong[name] = f"{name!r} has a |, which separates options. Use + or rename it."
+    for name in counts:
+        if "cues" in columns and (bare := name.strip("+")) != name and bare in counts:
+            notice(f"{name!r} and {bare!r} are read as two different names.")
     if "cues" in columns and BACKGROUND in counts:
         wrong[BACKGROUND] = f"{BACKGROUND} is the name of the model's own cue."
     for name, usual in spelling_clashes(name for name, _ in counts.most_common()).items():
@@ -169,35 +133,23 @@ def _check_names(trials: pd.DataFrame, columns: list[str], problems: Problems) -
 
 
 def _match_options(trials: pd.DataFrame, scored_as_given: bool, problems: Problems) -> None:
-    """Check choices and targets against the options, and spell `b+a` as the option `a+b`."""
+    """Check choices and targets against the options."""
     option_codes, option_cells = pd.factorize(trials["options"])
-    offered = [
-        {frozenset(option.split("+")): option for option in cell.split("|")} if cell else {}
-        for cell in option_cells.tolist()
-    ]
-    faulty = [
-        bool(cell) and (len(options) != cell.count("|") + 1 or "" in options.values())
-        for cell, options in zip(option_cells.tolist(), offered, strict=True)
-    ]
+    offered = [cell.split("|") if cell else [] for cell in option_cells.tolist()]
+    faulty = [len({*options} - {""}) < len(options) for options in offered]
     problems.add_rows(
         np.array(faulty)[option_codes],
         "options",
         lambda row: f"{trials['options'][row]!r} has an empty or a repeated option.",
     )
-    for name in ("choice", "target", "competitor"):
-        if name not in trials:
-            continue
+    for name in (name for name in ("choice", "target", "competitor") if name in trials):
         codes, found = pd.factorize(trials[name])
         cells = found.tolist()
         pair_codes, pairs = pd.factorize(option_codes * len(cells) + codes)
-        given, spelt, wrong = [], [], []
-        for options, cell in ((offered[p // len(cells)], cells[p % len(cells)]) for p in pairs):
-            option = options.get(frozenset(cell.split("+")))
-            given.append(cell)
-            spelt.append(option or cell)
-            wrong.append(bool(cell) and not option and (bool(options) or name == "choice"))
-        if spelt != given:
-            trials[name] = pd.array(spelt, dtype="str").take(pair_codes)
+        wrong = [
+            cell not in ("", *options) and (bool(options) or name == "choice")
+            for options, cell in ((offered[p // len(cells)], cells[p % len(cells)]) for p in pairs)
+        ]
         hint = "" if scored_as_given or name != "target" else " Add a column target."
 
         def describe(row: int, name: str = name, hint: str = hint) -> str:

@@ -5,9 +5,9 @@ import re
 
 import pandas as pd
 
-from .importing import Files, table_files
+from .import_files import Files, read_export, table_files
+from .missing import MARKS
 from .problems import listing
-from .reader import read_tables
 
 _MOST_FILES = 20
 # For each part of a map, the likely names of its column, best first.
@@ -74,14 +74,15 @@ def draft_map(files: Files, *, encoding: str | None = None) -> str:
         _line("rt", first["rt"], "{column}"),
         _line("rt_unit", unit if rt else None, "ms"),
         _line("from_above", apart, ["column"], "cells on a row before the trial's own"),
-        '\n# [rename.choice]\n# f = "yes"\n# None = ""',
+        '\n# [rename.choice]\n# f = "yes"',
         '\n# [columns]\n# condition = "{column}"\n# item = "{column}"',
     ]
     return "\n".join(lines) + "\n"
 
 
 def _sample(files: Files, encoding: str | None) -> pd.DataFrame:
-    return read_tables(table_files(files)[:_MOST_FILES], encoding=encoding, numeric=())[0]
+    paths = table_files(files)[:_MOST_FILES]
+    return read_export(paths, encoding, numeric=())[0].replace(list(MARKS), "")
 
 
 def _guess(filled: pd.DataFrame, part: str) -> list[str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gzip
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -11,13 +12,14 @@ from typing import TYPE_CHECKING
 
 from ..model.corpus.encoding import Columns, JoinedEvents
 from ..model.errors import InputError
-from ..model.events import MOST_FREQUENT
+from ..model.events import JOIN, MOST_FREQUENT
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 PIECE = 2**21  # Characters read at a time.
 LONGEST_LINE = 10**7
+SIDES = ("cues", "outcomes")
 COUNT_COLUMNS = ("frequency", "freq", "count")
 
 
@@ -44,24 +46,25 @@ def read_events(source: str | Path | DataFrame, encoding: str | None = None) -> 
         return JoinedEvents(str(path), pieces, path.stat().st_size)
     from .reader import read_tables
 
-    table, rows = read_tables([path], encoding=encoding, text=("cues", "outcomes"))
+    table, rows = read_tables([path], encoding=encoding, text=SIDES, as_written=SIDES)
     return _from_table(table, str(path), rows.place)
 
 
 def _from_table(table: DataFrame, source: str, place: Callable[[int], str]) -> JoinedEvents:
-    for name in "cues", "outcomes":
+    for name in SIDES:
         if name not in table:
             raise InputError(f"{source} has no column {name.title()}.")
     counts = next((name for name in COUNT_COLUMNS if name in table), None)
     cues, outcomes = (
         table[name].fillna("").astype(str).str.replace(r"\s*_\s*", "_", regex=True).tolist()
-        for name in ("cues", "outcomes")
+        for name in SIDES
     )
-    if "participant" in table and any("+" in cell for cell in cues + outcomes):
+    if "participant" in table and any(map(JOIN.search, cues + outcomes)):
         raise InputError(
             f"{source} is a trial table, with features joined by +. Use replay for it; "
             "an event table joins names by _."
         )
+    cues, outcomes = _without_marks(cues, outcomes)
     cells = table[counts].tolist() if counts else [1] * len(table)
     frequencies = [_frequency(cell, place, row) for row, cell in enumerate(cells)]
 
@@ -71,6 +74,21 @@ def _from_table(table: DataFrame, source: str, place: Callable[[int], str]) -> J
             yield cues[some], outcomes[some], frequencies[some]
 
     return JoinedEvents(source, pieces)
+
+
+def _without_marks(*sides: list[str]) -> list[list[str]]:
+    """In a corpus with letter n-grams, such as `#ba`, `nan` and `null` are n-grams and words."""
+    from .missing import MARKS, Tally
+
+    names = [Counter("_".join(cells).split("_")) for cells in sides]
+    has_ngrams = any(name.startswith("#") for name in names[0].keys() - MARKS)
+    marks = (MARKS - {"nan", "null"} if has_ngrams else MARKS) & {*names[0], *names[1]}
+    Tally(
+        {(side, m): n[m] for side, n in zip(SIDES, names, strict=True) for m in sorted(marks)}
+    ).tell()
+    if not marks:
+        return list(sides)
+    return [["_".join(n for n in c.split("_") if n not in marks) for c in cells] for cells in sides]
 
 
 def _stream(path: Path, encoding: str) -> Iterator[Columns]:

@@ -1,5 +1,6 @@
 """A CSV, TSV or xlsx file as a grid of text cells, with the header somewhere near the top."""
 
+import codecs
 import csv
 import io
 import itertools
@@ -11,18 +12,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
+import chardet
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 from pyarrow import csv as arrow_csv
 
 from ..model.errors import InputError
-from .problems import listing
+from .problems import listing, notice
 
 MOST_COLUMNS = 16_384
 MOST_CELLS = 200_000_000
 MOST_WORKBOOK_CELLS = 20_000_000
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030", "cp932", "cp949", "big5")
 _TOP_ROWS = 40
 _TOP_CHARACTERS = 1 << 17
 _CELLS_AT_ONCE = 200_000
@@ -44,11 +46,14 @@ class Grid:
         return [column[index].as_py().strip() for column in self.cells.columns]
 
 
-def read_grid(path: Path, content: bytes, encoding: str | None) -> Grid:
-    """Split the `content` of the file at `path` into cells."""
+def read_grid(path: Path, content: bytes, encoding: str | None, may_be_cut: bool) -> Grid:
+    """Split the `content` of the file at `path` into cells.
+
+    If it `may_be_cut`, a last row that ends inside quotation marks is given as the one cell `"`.
+    """
     if content.startswith(b"PK\x03\x04"):
         return _from_rows(path, _workbook_rows(path, content))
-    text = decode(path, content, encoding)
+    text = decode(path, content, encoding, may_be_cut)
     top = text[:_TOP_CHARACTERS]
     separator = _separator(top)
     local_numbers = (
@@ -59,32 +64,47 @@ def read_grid(path: Path, content: bytes, encoding: str | None) -> Grid:
     if len(text) != len(content) or not text.isascii():
         content = text.encode("utf-8")
     del text  # It is as large as the file.
+    ends_in_newline = content.endswith((b"\n", b"\r"))
     grid = _from_regular_lines(content, _top_rows(top, separator), separator)
-    grid = grid or _from_rows(path, _rows(path, content, separator))
+    grid = grid or _from_rows(
+        path, _rows(path, content, separator, may_be_cut and not ends_in_newline)
+    )
     grid.separator, grid.may_have_local_numbers = separator, local_numbers
-    grid.ends_in_newline = content.endswith((b"\n", b"\r"))
+    grid.ends_in_newline = ends_in_newline
     return grid
 
 
-def decode(path: Path, content: bytes, encoding: str | None = None) -> str:
-    """The text of a file in UTF-8, UTF-16 or Windows-1252, or else in `encoding`."""
-    allowed = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
-    # The prose scoring ranks "−0.47" in UTF-8 below its Windows misreading. With one character
-    # to score, it has no say: the first encoding in which every byte is valid is taken.
-    match = charset_normalizer.from_bytes(
-        content,
-        cp_isolation=allowed,
-        steps=1,
-        chunk_size=1,
-        threshold=100,
-        preemptive_behaviour=False,
-    ).best()
-    if match is None or "\0" in (text := str(match)):
+def decode(path: Path, content: bytes, encoding: str | None, may_be_cut: bool) -> str:
+    """The text of a file, in `encoding` or else in the likeliest of `_ENCODINGS`."""
+    sample = _telling_cells(content)
+    found = (
+        encoding
+        or chardet.detect(
+            sample, max_bytes=len(sample) + 1, include_encodings=_ENCODINGS, compat_names=False
+        )["encoding"]
+    )
+    try:
+        b"a".decode(found or "", "ignore")  # Only a text encoding will do.
+        text = codecs.getincrementaldecoder(found or "")().decode(content, final=not may_be_cut)
+    except (UnicodeError, LookupError):
+        text = None
+    if text is None or "\0" in (text := text.rstrip("\0" * may_be_cut).removeprefix("\ufeff")):
         raise InputError(
-            f"{path} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. "
+            f"{path} is not text in {encoding or 'an encoding that is recognised'}. "
             "Save it as CSV UTF-8 or xlsx, or name its encoding with --encoding."
         )
+    if not encoding and found not in _ENCODINGS[:4]:
+        notice(f"{path} is read as {found}. If names look wrong, give --encoding.")
     return text
+
+
+def _telling_cells(content: bytes) -> bytes:
+    """The first cells that are not ASCII, once each. Repeated words would pass for Western text."""
+    if content.isascii():
+        return b""
+    first = int(np.argmax(np.frombuffer(content, np.uint8) > 127))
+    cells = re.split(rb'[\0-\x1f,;"]', content[max(0, first - 99) : first + _TOP_CHARACTERS])
+    return b" ".join(cell for cell in dict.fromkeys(cells) if not cell.isascii())
 
 
 def _top_rows(top: str, separator: str) -> list[list[str]]:
@@ -94,14 +114,16 @@ def _top_rows(top: str, separator: str) -> list[list[str]]:
 
 
 def _separator(top: str) -> str:
-    """The one that splits most of the top rows, and then into most cells."""
+    """The one that splits most of the top rows, then most evenly, and then into most cells."""
+    unquoted = re.sub(r'(?<![^,;\s])"[^"]*(""[^"]*)*("|$)', "_", top)
+    lines = re.split(r"\r\n?|\n", unquoted, maxsplit=_TOP_ROWS)[:_TOP_ROWS]
 
-    def merit(separator: str) -> tuple[int, int]:
-        lengths = [len(row) for row in _top_rows(top, separator) if len(row) > 1]
-        return len(lengths), statistics.median_low(lengths or [0])
+    def merit(separator: str) -> tuple[int, int, int]:
+        counts = [line.count(separator) for line in lines if separator in line]
+        usual = statistics.median_low(counts or [0])
+        return len(counts), counts.count(usual), usual
 
-    present = [separator for separator in "\t;," if separator in top] or [","]
-    return max(present, key=merit) if len(present) > 1 else present[0]
+    return max("\t;,", key=merit) if re.search("[\t;,]", unquoted) else ","
 
 
 def _find_header(rows: list[list[str]]) -> int:
@@ -157,7 +179,7 @@ def _from_rows(path: Path, rows: Iterable[list[str]]) -> Grid:
     return Grid(cells, np.array(lengths, np.int32), header)
 
 
-def _rows(path: Path, content: bytes, separator: str) -> Iterator[list[str]]:
+def _rows(path: Path, content: bytes, separator: str, may_be_cut: bool) -> Iterator[list[str]]:
     lines = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline="")
     csv.field_size_limit(2**31 - 1)  # jsPsych puts whole recordings into a cell.
     number = 0
@@ -166,6 +188,9 @@ def _rows(path: Path, content: bytes, separator: str) -> Iterator[list[str]]:
             number += 1
             yield row
     except csv.Error as error:
+        if may_be_cut and "end of data" in str(error):
+            yield ['"']
+            return
         raise InputError(
             f"{path}, row {number + 1}: a quotation mark is out of place or never closed ({error})."
         ) from None

@@ -32,7 +32,7 @@ class ImportMap(Settings):
     join_files
         Whether a participant can be in several files, which then follow in the order given.
     separator
-        What stands between several cues, outcomes or options in one cell.
+        What stands between several cues, outcomes or options in one cell; "" if nothing does.
     choice_counts_from
         Given if `choice` is the number of an option, and not its name.
     rename
@@ -59,7 +59,7 @@ class ImportMap(Settings):
     from_below: Several = []
     file_pattern: str | None = None
     join_files: bool = False
-    separator: str | None = Field(None, min_length=1)
+    separator: str | None = None
     choice_counts_from: Literal[0, 1] | None = None
     rename: dict[str, dict[str, str]] = {}
     columns: dict[Name, str] = {}
@@ -90,15 +90,19 @@ class ImportMap(Settings):
             if isinstance(value, str | list)
         }
 
-    def source_columns(self) -> set[str]:
-        """Every column of the files that the map uses."""
+    def queried_columns(self) -> set[str]:
+        """The columns of the files that the map's queries name."""
         phases = self.phase.values() if isinstance(self.phase, dict) else ()
         queries = [self.rows, self.learn, self.choice_rows, *phases]
+        return {name for q in queries if isinstance(q, str) for name in query_columns(q)}
+
+    def source_columns(self) -> set[str]:
+        """Every column of the files that the map uses."""
         return {
             *fields(*(t for some in self.templates().values() for t in some)),
             *fields(*self.people.values()),
             *map(column_name, [*self.from_above, *self.from_below]),
-            *(name for q in queries if isinstance(q, str) for name in query_columns(q)),
+            *self.queried_columns(),
         }
 
 

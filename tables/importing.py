@@ -1,9 +1,7 @@
 """Trial tables from the files of PsychoPy Builder, jsPsych, Gorilla and other programs."""
 
-import ast
-import itertools
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,20 +10,23 @@ import pandas as pd
 import pyarrow as pa
 
 from ..model.errors import InputError
+from ..model.events import features
 from ..model.settings import read_toml
 from .cells import as_numbers
 from .columns import column_name, find_column
-from .contract import COLUMNS, FEATURES, TEXT, as_strings, conform
+from .contract import COLUMNS, TEXT, conform
+from .import_files import Files, check_joined_once, read_export, table_files
 from .import_map import FIELD, ImportMap, fields
+from .missing import MARKS, MISSING, Tally, without_marks
+from .names import FEATURES, is_mark
 from .outputs import output_folder
 from .problems import Problems, listing, notice
 from .query import select
-from .reader import Source, read_tables, tables_in
-from .trials import check_one_file_each
+from .reader import Source
+from .templates import NOTHING, Filler
+from .trials import check_one_file_each, mark_incomplete
 from .writer import write_table
 
-Files = str | Path | Iterable[str | Path]
-_NOTHING = ("", "null", "undefined")
 _LONGEST_USUAL_RT = 100  # Seconds. A longer median means that the unit is wrong.
 
 
@@ -47,7 +48,7 @@ def import_trials(
     out
         A folder for `trials.csv` and, if the map has answers about people, `people/people.csv`.
     encoding
-        Needed only if it is none of UTF-8, UTF-16 and Windows-1252.
+        Needed only if it is not Unicode, or Western, Chinese, Japanese or Korean Excel's.
     """
     paths = table_files(files)
     if isinstance(mapping, Mapping):
@@ -55,10 +56,9 @@ def import_trials(
     else:
         rules = ImportMap.checked(read_toml(mapping), mapping)
     table, source = _read(paths, rules, encoding)
-    trials = _trials(table, source, rules)
+    trials, people = _convert(table, source, rules)
     trials.attrs = table.attrs
     if out is not None:
-        people = _people(table, rules, trials["participant"])
         with output_folder(out, [*paths, *(path.parent for path in paths)], "import") as folder:
             write_table(trials, folder / "trials.csv")
             if rules.people:
@@ -67,31 +67,16 @@ def import_trials(
     return trials
 
 
-def table_files(files: Files) -> list[Path]:
-    """Each file once, in the order given, with folders and patterns such as `*.csv` opened."""
-    found: dict[Path, Path] = {}
-    for given in map(Path, [files] if isinstance(files, str | Path) else files):
-        paths = tables_in(given) if given.is_dir() else [given]
-        if "*" in given.name and not given.exists():  # Windows' shells leave this to us.
-            paths = sorted(given.parent.glob(given.name.replace("**", "*")))
-        if not paths:
-            raise InputError(f"{given}: there is no .csv, .tsv or .xlsx file.")
-        found |= {path.resolve(): path for path in paths}
-    if not found:
-        raise InputError("There are no files to import.")
-    return list(found.values())
-
-
 def _read(paths: list[Path], rules: ImportMap, encoding: str | None) -> tuple[pd.DataFrame, Source]:
-    """The columns that the map uses. Those that give names stay text, so 007 and 1.10 do."""
+    """The files' columns. Those that give names stay text, so that 007 and 1.10 do."""
     used, templates = rules.source_columns(), rules.templates()
     named = [t for name in templates if name in (*TEXT, *rules.rename) for t in templates[name]]
-    table, source = read_tables(paths, encoding=encoding, text=fields(*named), numeric=used)
+    table, source = read_export(paths, encoding, used, fields(*named))
     from_names = _file_name_columns(paths, rules.file_pattern)
     for name, cells in from_names.items():
-        if name not in table:
+        if name not in table and name in used:
             table[name] = pd.array(cells, dtype="str").take(source.file)
-        elif name != "file_name":
+        elif name in table and name != "file_name":
             raise InputError(f"file_pattern: the files already have a column {name}.")
     problems = Problems()
     for name in sorted(used - set(table.columns)):
@@ -103,9 +88,9 @@ def _read(paths: list[Path], rules: ImportMap, encoding: str | None) -> tuple[pd
                 problems.add(f'{name}: a column goes in braces, as in "{{{template}}}".')
     problems.raise_any()
     for path, columns in zip(paths, source.columns, strict=True):
-        if lacking := sorted(used - {*columns, *from_names}):
+        if columns and (lacking := sorted(used - {*columns, *from_names})):
             notice(f"{path} has no column {listing(lacking)}: read as empty.")
-    return table[sorted(used)], source
+    return table if rules.join_files else table[sorted(used)], source
 
 
 def _file_name_columns(paths: list[Path], pattern: str | None) -> dict[str, list[str]]:
@@ -120,29 +105,40 @@ def _file_name_columns(paths: list[Path], pattern: str | None) -> dict[str, list
     return columns
 
 
-def _trials(table: pd.DataFrame, source: Source, rules: ImportMap) -> pd.DataFrame:
+def _convert(
+    table: pd.DataFrame, source: Source, rules: ImportMap
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The trials, and the answers about people."""
+    filler = Filler(rules)
     rows = _trial_rows(table, source, rules)
+    trials = pd.DataFrame({n: filler.column(rows, n, t) for n, t in rules.templates().items()})
+    who = trials["participant"]
+    people = _people(table, rules, filler, who)
+    filler.check()
+    if rules.join_files:
+        check_joined_once(table, who, source)
+    else:
+        advice = "If these are parts of one session, set join_files = true and name them in order."
+        check_one_file_each(who, source, advice)
+    mark_incomplete(trials, who, source)
+    return _trials(trials.reset_index(drop=True), _queried(rows, rules), source, rules), people
+
+
+def _trials(
+    trials: pd.DataFrame, rows: pd.DataFrame, source: Source, rules: ImportMap
+) -> pd.DataFrame:
+    """Finish the filled templates with the map's queries, which are about `rows`."""
 
     def place(row: int) -> str:
         return source.place(rows.index[row])
 
-    templates, problems = rules.templates(), Problems(place)
-    trials = pd.DataFrame({name: _fill(rows, name, templates[name], rules) for name in templates})
-    if not rules.join_files:
-        advice = "If these are parts of one session, set join_files = true and name them in order."
-        check_one_file_each(trials["participant"].set_axis(rows.index), source, advice)
+    problems = Problems(place)
     if isinstance(rules.phase, dict):
         held = np.array([select(rows, query) for query in rules.phase.values()], ndmin=2)
         counts = held.sum(axis=0)
         problems.add_rows(counts != 1, "phase", lambda r: f"{counts[r]} of the map's phases fit.")
         problems.raise_any()
         trials["phase"] = np.array(list(rules.phase))[held.argmax(axis=0)]
-    if rules.learn is None and (empty := trials["outcomes"] == "").any():
-        raise InputError(
-            f"{place(int(np.argmax(empty)))} has no outcome. Give the map a query for the trials "
-            "with feedback, as in learn = \"phase != 'test'\", or learn = true if people learn "
-            "here that nothing follows."
-        )
     if rules.learn is not None:
         trials["learn"] = select(rows, rules.learn) if isinstance(rules.learn, str) else rules.learn
     if rules.choice_rows:
@@ -151,6 +147,18 @@ def _trials(table: pd.DataFrame, source: Source, rules: ImportMap) -> pd.DataFra
         )
     if rules.choice and rules.choice_counts_from is not None:
         trials["choice"] = _options_by_number(trials, rules.choice_counts_from)
+    if rules.options:
+        trials["options"] = _without_spare_options(trials)
+    blank = [cell for cell in trials["outcomes"].unique() if all(map(is_mark, features(cell)))]
+    if rules.learn is None and (empty := trials["outcomes"].isin(blank)).any():
+        raise InputError(
+            f"{place(int(np.argmax(empty)))} has no outcome. Give the map a query for the trials "
+            "with feedback, as in learn = \"phase != 'test'\", or learn = true if people learn "
+            "here that nothing follows. If a mark such as None is a name here, rename it."
+        )
+    tally = Tally()
+    trials = without_marks(trials, tally, but=["participant", *FEATURES])
+    tally.tell()
     for name in {"rt", *rules.columns} & set(trials.columns) - set(TEXT):
         trials[name] = _numbers_if_all(trials[name])
     trials = conform(trials, place)
@@ -163,64 +171,43 @@ def _trials(table: pd.DataFrame, source: Source, rules: ImportMap) -> pd.DataFra
 
 def _trial_rows(table: pd.DataFrame, source: Source, rules: ImportMap) -> pd.DataFrame:
     """The rows that are trials, with cells fetched from as far as the neighbouring trial."""
-    is_trial = select(table, rules.rows) if rules.rows else np.ones(len(table), bool)
+    is_trial = (
+        select(_queried(table, rules), rules.rows) if rules.rows else np.ones(len(table), bool)
+    )
     rows = table[is_trial].copy()
     if rules.from_above or rules.from_below:
-        who = pd.factorize(_fill(table, "participant", [rules.participant], rules))[0]
+        who = pd.factorize(Filler(rules).column(table, "participant", [rules.participant]))[0]
         number = is_trial.cumsum()
+        empty = {*NOTHING, *MARKS} - {"None", *(old for r in rules.rename.values() for old in r)}
         for name in map(column_name, [*rules.from_above, *rules.from_below]):
-            cells = table[name].mask(table[name].isin(_NOTHING))
-            if name in map(column_name, rules.from_above):
-                rows[name] = cells.groupby([source.file, who, number - is_trial]).ffill()
-            else:
-                rows[name] = cells.groupby([source.file, who, number]).bfill()
+            above = name in map(column_name, rules.from_above)
+            near = [source.file, who, number - is_trial * above]
+            cells = table[name].mask(table[name].isin([*empty, ""]))
+            rows[name] = cells.groupby(near).ffill() if above else cells.groupby(near).bfill()
     for file in np.setdiff1d(np.arange(len(source.paths)), source.file[is_trial]):
         notice(f"{source.paths[file]} has no trials.")
     return rows
 
 
-def _fill(rows: pd.DataFrame, name: str, templates: list[str], rules: ImportMap) -> pd.Series:
-    """One column of the trial table. Each distinct set of cells is worked out once."""
-    used = list(dict.fromkeys(fields(*templates)))
-    columns = [as_strings(rows[column]).tolist() for column in used]
-    keys = list(zip(*columns, strict=True)) if used else [()] * len(rows)
-    joint = "|" if name == "options" else "+"
-    cells = {}
-    for key in set(keys):
-        values = {c: _values(cell, name, rules) for c, cell in zip(used, key, strict=True)}
-        cells[key] = joint.join(piece for t in templates for piece in _pieces(t, values))
-    return pd.Series([cells[key] for key in keys], dtype="str")
+def _queried(rows: pd.DataFrame, rules: ImportMap) -> pd.DataFrame:
+    """To a query a mark is an empty cell, unless it is an ID, is renamed, or is a response."""
+    renamed = [name for name, new in rules.rename.items() if any(map(new.get, MARKS))]
+    templates = rules.templates()
+    kept = fields(*(t for n in ("participant", "choice", *renamed) for t in templates.get(n, ())))
+    return without_marks(rows[sorted(rules.queried_columns())], Tally(), but=kept)
 
 
-def _values(cell: str, name: str, rules: ImportMap) -> list[str]:
-    """What a cell holds: nothing, one value, or a list such as `["a", "b"]` or `a,b`."""
-    renamed = rules.rename.get(name, {})
-    values = [cell]
-    if cell not in renamed and name in (*FEATURES, "rt"):
-        if cell.startswith("[") and cell.endswith("]"):
-            values = _listed(cell)
-        elif rules.separator and name != "rt":
-            values = [value.strip() for value in cell.split(rules.separator)]
-    values = [renamed.get(value, value) for value in values]
-    if name in ("choice", "rt") and len(values) > 1 and cell.startswith("["):
-        return [cell]  # Several responses. Which one counts is not ours to say.
-    return [value for value in values if value not in _NOTHING]
-
-
-def _listed(cell: str) -> list[str]:
-    """The items of a list as Python or JSON writes it. `[pa]` is a transcription, and no list."""
-    try:
-        items = ast.literal_eval(cell)
-    except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
-        return [cell]
-    return [str(item) for item in items if item is not None]
-
-
-def _pieces(template: str, values: Mapping[str, list[str]]) -> list[str]:
-    """The template once for each of its cells' values, and so not at all if one has none."""
-    parts = FIELD.split(template)
-    choices = [values[column_name(part)] if i % 2 else [part] for i, part in enumerate(parts)]
-    return ["".join(piece) for piece in itertools.product(*choices)]
+def _without_spare_options(trials: pd.DataFrame) -> pd.Series:
+    """Marks after two or more options fill columns that other trials need, unless one is chosen."""
+    tally, options = Tally(), trials["options"]
+    for mark in sorted(MARKS & {o for cell in options.unique() for o in cell.split("|")[2:]}):
+        shorter = options.str.replace(rf"(\|.*?)(\|{re.escape(mark)})+$", r"\1", regex=True)
+        padded = shorter != options
+        answers = trials.loc[padded].filter(["choice", "outcomes", "target"])
+        if not (padded[options != ""].all() or answers.eq(mark).any(axis=None)):
+            options, tally["options", mark] = shorter, padded.sum()
+    tally.tell()
+    return options
 
 
 def _options_by_number(trials: pd.DataFrame, first: int) -> list[str]:
@@ -237,14 +224,20 @@ def _numbers_if_all(column: pd.Series) -> pd.Series:
     return column if numbers is None else numbers
 
 
-def _people(table: pd.DataFrame, rules: ImportMap, participants: pd.Series) -> pd.DataFrame:
+def _people(
+    table: pd.DataFrame, rules: ImportMap, filler: Filler, participants: pd.Series
+) -> pd.DataFrame:
     """Each person's answers, from whichever of their rows hold them."""
-    who = _fill(table, "participant", [rules.participant], rules)
     people = pd.DataFrame({"participant": participants.unique()})
     for name, template in rules.people.items():
-        answers = pd.DataFrame({"who": who, "answer": _fill(table, name, [template], rules)})
-        answers = answers[(answers["answer"] != "") & who.isin(participants)].drop_duplicates()
+        who = filler.column(table, "participant", [rules.participant])
+        answers = pd.DataFrame({"who": who, "answer": filler.column(table, name, [template])})
+        answers = answers[
+            ~answers["answer"].isin(MISSING) & who.isin(participants)
+        ].drop_duplicates()
         for person in answers["who"][answers["who"].duplicated()]:
             raise InputError(f"people.{name}: participant {person!r} has several answers.")
         people[name] = people["participant"].map(answers.set_index("who")["answer"])
+        if absent := people[name].isna().sum():
+            notice(f"people.{name} is missing for {absent:,} of {len(people):,} participants.")
     return people

@@ -38,6 +38,20 @@ def data_rows(path: Path, grid: Grid, number_repeats: bool) -> tuple[Any, NDArra
     return _named(path, cells, header, number_repeats), rows + 1
 
 
+def drop_torn_row(grid: Grid) -> bool:
+    """Take off a last row that has neither all its cells nor a newline. Whether there was one."""
+    if grid.ends_in_newline or len(grid.cells) <= grid.header + 1:
+        return False
+    last, lengths = grid.row(-1), grid.lengths[grid.header :]
+    width = max((i for i, name in enumerate(grid.row(grid.header), 1) if name), default=0)
+    is_footer = not any(last) or _is_total(last) or (lengths[-1] == 1 and _is_prose(last[0]))
+    ragged = ((lengths > 0) & (lengths < width)).sum() > 1
+    if last[0] != '"' and (lengths[-1] >= width or ragged or is_footer):
+        return False
+    grid.cells, grid.lengths, grid.ends_in_newline = grid.cells[:-1], grid.lengths[:-1], True
+    return True
+
+
 def _filled(column: Any) -> NDArray[np.bool_]:
     return ~is_in(compute.utf8_trim_whitespace(column), [""])
 

@@ -6,7 +6,8 @@ import unicodedata
 from collections.abc import Collection
 
 from ..model.errors import InputError
-from .cells import MISSING
+from ..model.events import features
+from .missing import MISSING
 from .problems import notice
 
 # Numbers, signs (but no hyphen between words) and runs of letters.
@@ -41,6 +42,7 @@ def is_near_miss(one: str, other: str) -> bool:
 
 
 def _words(value: str) -> list[str]:
+    value = "+".join(sorted(features(value), key=str.lower))
     plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", value))
     words = _WORD.findall(re.sub("(?<=[a-z])(?=[A-Z])", " ", plain))
     return [word.lstrip("0") or "0" for word in words]

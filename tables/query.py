@@ -16,8 +16,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..model.errors import InputError
-from .cells import MISSING
-from .columns import clash_message, column_name, find_column, folded
+from ..model.events import features
+from .columns import clash_message, column_name, find_column, folded, spelling_clashes
+from .missing import MISSING
+from .names import FEATURES
 from .near_misses import check_occur
 from .problems import listing, notice
 
@@ -73,7 +75,7 @@ def check_values(table: pd.DataFrame, query: str) -> None:
     for name, values in named.items():
         column = _column(table, ast.Name(name))
         where, found = f'In the query "{query}", column {column.name}', column.unique().tolist()
-        fitted = dict.fromkeys(_fitted(column, value) for value in values if value not in MISSING)
+        fitted = {s: 0 for v in values if v not in MISSING for s in _spellings(column, v)}
         check_occur([value for value in fitted if isinstance(value, str)], found, where)
         for number in (v for v in fitted if not isinstance(v, str) and v not in found):
             notice(f"{where}: {number:g} never occurs.")
@@ -178,14 +180,14 @@ def _compare(table: pd.DataFrame, left: ast.expr, sign: ast.cmpop, right: ast.ex
     name, values = (left, right) if isinstance(left, ast.Name) else (right, left)
     if isinstance(sign, _EQUALITIES) and not isinstance(values, ast.Name):
         column = _column(table, name)
-        found = _mask(column.isin([_fitted(column, value) for value in _literals(values)]))
+        found = _mask(column.isin([s for v in _literals(values) for s in _spellings(column, v)]))
         return found if isinstance(sign, ast.In | ast.Eq) else ~found
     if not isinstance(left, ast.Name):
         other = column = _column(table, right)
-        one = _fitted(column, _literal(left))
+        one = _spellings(column, _literal(left))[0]
     elif not isinstance(right, ast.Name):
         one = column = _column(table, left)
-        other = _fitted(column, _literal(right))
+        other = _spellings(column, _literal(right))[0]
     else:
         one = column = _column(table, left)
         other = _column(table, right)
@@ -211,31 +213,35 @@ def _is_text(column: pd.Series) -> bool:
     return column.dtype == "str"
 
 
-def _fitted(column: pd.Series, value: str | float) -> str | float:
+def _spellings(column: pd.Series, value: str | float) -> list[str | float]:
     """`value` as the column spells it, having checked that both are text or both are numbers."""
     if not _is_text(column):
         if str(value).lower() in ("true", "false"):  # The reader made them 1 and 0.
-            return float(str(value).lower() == "true")
-        if value in MISSING:
-            return np.nan
-        if isinstance(value, str):
+            return [float(str(value).lower() == "true")]
+        if isinstance(value, str) and value not in MISSING:
             raise InputError(f"{column.name} holds numbers, but {value!r} is text.")
-        return value
+        return [np.nan if value in MISSING else value]
     levels = column.unique().tolist()
     if not isinstance(value, str):
         if not any(levels):
-            return value  # An empty column is neither kind, and equals no number.
+            return [value]  # An empty column is neither kind, and equals no number.
         raise InputError(
             f"{column.name} holds text ({listing(map(repr, levels), 5)}), but {value:g} is a "
             "number. Text needs quotation marks."
         )
     if value in MISSING:
-        return value if value in levels else ""
-    wanted = folded(value)
-    spellings = [level for level in levels if folded(level) == wanted]
-    if len(spellings) > 1:
-        raise InputError(f"Column {column.name}: {clash_message(*spellings[:2])}")
-    return spellings[0] if spellings else value
+        return [value if value in levels else ""]
+    spell = _unordered if column.name in FEATURES else folded
+    wanted = spell(value)
+    found = [level for level in levels if spell(level) == wanted]
+    for name, usual in spelling_clashes(found).items():
+        raise InputError(f"Column {column.name}: {clash_message(usual, name)}")
+    return found or [value]
+
+
+def _unordered(cell: str) -> list[set[str]]:
+    """What spellings of one compound share."""
+    return [set(map(folded, features(option))) for option in cell.split("|")]
 
 
 def _mask(truth: Any) -> Mask:

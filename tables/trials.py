@@ -21,7 +21,7 @@ def read_trials(data: str | Path, *, encoding: str | None = None) -> pd.DataFram
     data
         A CSV, TSV or xlsx file, a folder of them, or a data set from `export`.
     encoding
-        Needed only if it is none of UTF-8, UTF-16 and Windows-1252.
+        Needed only if it is not Unicode, or Western, Chinese, Japanese or Korean Excel's.
 
     Returns
     -------
@@ -40,15 +40,24 @@ def read_trials(data: str | Path, *, encoding: str | None = None) -> pd.DataFram
         check_none_lost(data, paths)
     check_settings(records)
     unfinished = {p for p, r in records.items() if r.status != "finished" and p.suffix == ".csv"}
-    table, source = read_tables(paths, encoding=encoding, text=TEXT, unfinished=unfinished)
+    dropouts = set(paths) - set(records) if data.is_dir() else set()
+    table, source = read_tables(
+        paths,
+        encoding=encoding,
+        text=TEXT,
+        as_written=TEXT,
+        unfinished=unfinished,
+        dropouts=dropouts,
+    )
     inputs.update(table.attrs["inputs"])
     table.attrs["inputs"] = inputs
-    _check_files(table, source, unfinished)
+    _check_files(table, source, unfinished | dropouts)
     advice = "Move one away, or give each person an ID of their own."
     check_one_file_each(table["participant"], source, advice)
     if records:
         check_participants(table, source, records)
         add_records(table, source, records)
+    mark_incomplete(table, table["participant"], source)
     return conform(table, source.place)
 
 
@@ -94,7 +103,7 @@ def read_people(data: str | Path, *, encoding: str | None = None) -> pd.DataFram
     folder = (data if data.is_dir() else data.parent) / "people"
     if not folder.is_dir() or not (paths := tables_in(folder)):
         return pd.DataFrame({"participant": pd.Series(dtype="str")})
-    people, source = read_tables(paths, encoding=encoding)
+    people, source = read_tables(paths, encoding=encoding, as_written=["participant"])
     for path, columns in zip(paths, source.columns, strict=True):
         if "participant" not in columns:
             raise InputError(f"{path} has no column participant.")
@@ -127,6 +136,14 @@ def check_one_file_each(participants: pd.Series, source: Source, advice: str) ->
                 f"{source.paths[file]}. {advice}"
             )
     problems.raise_any()
+
+
+def mark_incomplete(trials: pd.DataFrame, participants: pd.Series, source: Source) -> None:
+    """Set `complete` to 0 for those whose file broke off. `participants` is indexed by row."""
+    if source.cut:
+        last = participants.groupby(source.file[participants.index]).last()
+        cut = last[[source.paths[file] in source.cut for file in last.index]]
+        trials["complete"] = np.where(participants.isin(cut), 0, trials.get("complete", 1))
 
 
 def _check_files(table: pd.DataFrame, source: Source, unfinished: set[Path]) -> None:

@@ -8,6 +8,8 @@ import pandas as pd
 
 from ...model.errors import InputError
 from ...tables.columns import check_spelling, find_column
+from ...tables.contract import TEXT
+from ...tables.names import tidy_names
 from ...tables.problems import Place, Problems, listing, notice, row_of_table
 from ...tables.query import select
 from ...tables.reader import read_tables
@@ -36,7 +38,7 @@ class Table:
         if cells.dtype.kind in "mM":
             raise InputError(f"Column {column} holds dates or durations, but numbers are needed.")
         values = pd.to_numeric(cells, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
-        empty = (cells.isna() | cells.isin(["", "NA"])).to_numpy()
+        empty = (cells.isna() | (cells == "")).to_numpy()
         self.refuse(~empty & ~(np.abs(values) < LARGEST_NUMBER), column, "is not a usable number")
         self.refuse(empty & needed, column, "is empty on a trial with a response")
         return values
@@ -71,7 +73,7 @@ def load(
     elif Path(data).is_dir():
         return _as_study(data, plan, encoding)
     else:
-        rows, source = read_tables([Path(data)], encoding=encoding, text=text)
+        rows, source = read_tables([Path(data)], encoding=encoding, text=text, as_written=TEXT)
         place = source.place
     if rows.empty:
         raise InputError("The table has no rows.")
@@ -79,7 +81,7 @@ def load(
         raise InputError(f"The table has more than one column called {listing(twice)}.")
     if plan or {"participant", "cues", "outcomes", "options", "choice"} <= set(rows.columns):
         return _as_study(data, plan, encoding)
-    return Table(rows, place)
+    return Table(tidy_names(rows, place), place)
 
 
 def _as_study(

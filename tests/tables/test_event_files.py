@@ -11,7 +11,7 @@ from cuelab.tables.event_files import read_events
 from cuelab.tables.weight_files import load_weights, save_weights
 
 HEADER = b"cues\toutcomes\n"
-EXPECTED = [(("a", "ü+"), ("007",), 2), (("NA",), (), 1), ((), ("1.0", "X"), 100_000)]
+EXPECTED = [(("a", "ü+"), ("007",), 2), (("na",), (), 1), ((), ("1.0", "X"), 100_000)]
 
 
 def written(path, content):
@@ -22,12 +22,12 @@ def written(path, content):
 @pytest.mark.parametrize(
     ("name", "text"),
     [
-        ("e.tab.gz", "cues\toutcomes\na_ü+_a\t007\t2\nNA\t\n\n\t1.0__X\t100000"),
+        ("e.tab.gz", "cues\toutcomes\na_ü+_a\t007\t2\nna\t\n\n\t1.0__X\t100000"),
         (
             "e.tab",
-            "\ufeffCues\tOutcomes\tFrequency\r\na_ü+\t007\t2\r\nNA\t\t1\r\n\t1.0_X\t1e+05\r\n",
+            "\ufeffCues\tOutcomes\tFrequency\r\na_ü+\t007\t2\r\nna\t\t1\r\n\t1.0_X\t1e+05\r\n",
         ),
-        ("e.csv", '"Cues","Outcomes","Frequency"\n"a_ü+_a","007",2\nNA,,1\n,1.0_X,1e+05\n'),
+        ("e.csv", '"Cues","Outcomes","Frequency"\n"a_ü+_a","007",2\nna,,1\n,1.0_X,1e+05\n'),
     ],
 )
 def test_each_format_gives_the_same_events(tmp_path, name, text):

@@ -119,9 +119,9 @@ def test_a_sparse_last_row_is_data(read, content):
 
 
 def test_what_is_skipped_or_doubtful_is_told(read, caplog):
-    read("My study\n" + PLAIN.replace("3,,", "3,#DIV/0!,"))
+    read("My study\n" + PLAIN.replace("3,,", "3,fast,"))
     assert "row 1: skipped as a title or footer: My study" in caplog.text
-    assert "row 5: '#DIV/0!' is not a number, so column rt is text" in caplog.text
+    assert "row 5: 'fast' is not a number, so column rt is text" in caplog.text
 
 
 def test_kinds_of_column(read):

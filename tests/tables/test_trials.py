@@ -64,17 +64,6 @@ def test_scoring_ignores_the_order_of_features():
     np.testing.assert_equal(scored["chose_competitor"].to_numpy(), [0, 1, np.nan, np.nan])
 
 
-@pytest.mark.parametrize(
-    ("rows", "cues"),
-    [
-        ("p,1,NA,x,NA,NA\np,2,a,x,x|y,NA\n", ["", "a"]),
-        ("p,1,NA,x,,\np,2,NA+a,x,,\n", ["NA", "NA+a"]),
-    ],
-)
-def test_na_is_empty_unless_it_is_plainly_a_name(tmp_path, rows, cues):
-    assert read_trials(write(tmp_path / "t.csv", HEADER + rows))["cues"].tolist() == cues
-
-
 def test_every_fault_is_listed_with_its_place(tmp_path):
     rows = "p,1,tone,x,x|y,z\np,1,tone,x,x|x,x\n\np,two,Tone,x,,x\n,4,a|b,w,x|y,x\n"
     rows += "sam,5,,x,,\nSam,6,,x,,\n"
@@ -158,7 +147,6 @@ def test_logs_of_different_studies_are_not_merged(tmp_path, record, message):
         (HEADER + "real,1,a,x,,\n", "The data mix"),
         ("participant,cues,outcomes\nb,a,x\n", "lacks columns that other files have: trial"),
         ("term,estimate\na,1\n", "other.csv is not a trial table"),
-        (HEADER, "other.csv has no trials"),
     ],
 )
 def test_a_stray_table_is_not_merged(tmp_path, text, message):
