@@ -79,7 +79,7 @@ def check(
 @app.command()
 def status(data: Study) -> None:
     """Show how many are in each group, who is unfinished, and any timing problems."""
-    from ..experiments.station.status import session_status
+    from ..experiments.visit.status import session_status
 
     everyone = session_status(data)
     sessions = everyone[~everyone["pilot"]]
@@ -115,7 +115,7 @@ def abandon(
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
 ) -> None:
     """Give up an unfinished session, so that someone else takes its place."""
-    from ..experiments.station.status import abandon_session
+    from ..experiments.visit.status import abandon_session
 
     abandon_session(data, participant, confirm=lambda question: yes or _confirm(question))
     print(f"{participant} is recorded as abandoned. The files stay, and the place is free.")

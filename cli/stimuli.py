@@ -31,9 +31,9 @@ def stimuli(
     """Write the words and pictures, their measurements, and a page for listening."""
     from ..analysis.parallel.progress import track
     from ..experiments.design.paradigm import built_in_paradigms, load_paradigm
+    from ..experiments.design.schedule import stimuli_of
     from ..experiments.station.running import station_libraries
-    from ..experiments.station.schedules import stimuli_of
-    from ..experiments.station.settings import read_station_settings
+    from ..experiments.visit.settings import read_station_settings
     from ..tables.outputs import output_folder
     from ..tables.writer import write_table
 

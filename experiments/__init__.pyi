@@ -1,3 +1,5 @@
+from .design.elements import Picture as Picture
+from .design.elements import Speech as Speech
 from .design.paradigm import load_paradigm as load_paradigm
 from .design.schedule import Option as Option
 from .design.schedule import ParadigmSettings as ParadigmSettings
@@ -16,5 +18,8 @@ from .design.tables import score_choices as score_choices
 from .design.tables import write_table as write_table
 from .station.checks import check_station as check_station
 from .station.running import run_session as run_session
-from .station.status import abandon_session as abandon_session
-from .station.status import session_status as session_status
+from .visit.player import Player as Player
+from .visit.player import Response as Response
+from .visit.player import Stopped as Stopped
+from .visit.status import abandon_session as abandon_session
+from .visit.status import session_status as session_status

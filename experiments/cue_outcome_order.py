@@ -5,7 +5,7 @@ import random
 from pydantic import Field
 
 from ..stimuli.words import Word
-from .design.schedule import Option, ParadigmSettings, Trial
+from .design.schedule import Cell, Option, ParadigmSettings, Trial
 
 NAME = "order"
 GROUPS = ("discriminative", "non-discriminative")
@@ -119,7 +119,7 @@ def _features(word: Word) -> str:
 
 def _columns(
     order: str, frequency: str, picture: str, word: Word, competitor: str
-) -> dict[str, str | int | float]:
+) -> dict[str, Cell]:
     return {
         "competitor": competitor,
         "order": order,

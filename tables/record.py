@@ -1,11 +1,30 @@
 """The JSON record that stands beside each participant's log, and where a cut log ends."""
 
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from ..model.settings import Settings
 
 # A trial is mistimed if an onset was further than this from its plan: over half a frame at 60 Hz.
 MOST_TIMING_ERROR = 0.010
+
+
+class Timing(NamedTuple):
+    """What a player measured on one trial, in seconds, or None. docs/station.md explains each."""
+
+    trial_onset: float | None = None
+    word_onset: float | None = None
+    picture_onset: float | None = None
+    options_onset: float | None = None
+    timing_error: float | None = None
+    rt_uncertainty: float | None = None
+    late_frames: int | None = None
+    audio_dropouts: int | None = None
+
+
+# What a log has after its schedule's columns, and what reading it adds from the record.
+LOG_COLUMNS = ("choice", "rt", "paradigm", "group", "simulated", "sounds", "run", "attempt")
+LOG_COLUMNS += Timing._fields
+RECORD_COLUMNS = ("pilot", "complete", "planned_trials")
 
 
 class Run(Settings):

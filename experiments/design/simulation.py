@@ -72,20 +72,14 @@ def check_size(paradigm: Paradigm, settings: ParadigmSettings, n: int) -> int:
 
 def cohort(paradigm: Paradigm, settings: ParadigmSettings, seeds: Sequence[int]) -> pd.DataFrame:
     """A participant for each seed, in the groups by turns: their trials, with no choices yet."""
-    parts, rows = [], []
-    for number, seed in enumerate(seeds):
-        name = f"sim{number + 1:0{max(3, len(str(len(seeds))))}}"
-        group = paradigm.groups[number % len(paradigm.groups)]
-        after = {"choice": "", "rt": np.nan, "paradigm": paradigm.name, "group": group}
-        rows += [
-            {"participant": name, "trial": position, **trial.row(), **after, "simulated": 1}
-            for position, trial in enumerate(paradigm.trials(settings, group, seed), start=1)
-        ]
-        if len(rows) > 50_000 or number == len(seeds) - 1:  # a table is far smaller than its rows
-            parts.append(pd.DataFrame(rows))
-            rows = []
-    table = pd.concat(parts, ignore_index=True)
-    return table.fillna(dict.fromkeys(table.select_dtypes("str").columns, ""))
+    digits = max(3, len(str(len(seeds))))
+    groups = {
+        f"sim{i + 1:0{digits}}": paradigm.groups[i % len(paradigm.groups)]
+        for i in range(len(seeds))
+    }
+    table = paradigm.table(settings, list(zip(groups, groups.values(), seeds, strict=True)))
+    group = table["participant"].map(groups)
+    return table.assign(choice="", rt=np.nan, paradigm=paradigm.name, group=group, simulated=1)
 
 
 def sessions_for(trials: pd.DataFrame, learner: str | Learner) -> Sessions:
@@ -145,7 +139,7 @@ def _write_logs(
             settings=settings.model_dump(mode="json"),
             planned_trials=len(log),
             status="finished",
-            columns=paradigm.columns_of(paradigm.trials(settings, group, seeds[number])),
+            columns=paradigm.columns_of(paradigm.unchecked_trials(settings, group, seeds[number])),
             simulated=True,
             versions=versions,
             details={"learner": learner.learner, **own},

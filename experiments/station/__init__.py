@@ -1,1 +1,1 @@
-"""The station: a visit from consent to debriefing, in a PsychoPy window."""
+"""The player that runs a visit in a PsychoPy window."""

@@ -1,10 +1,9 @@
-"""Text, cards and rooftops, painted at the window's own resolution.
+"""Text, cards and keys, painted at the window's own resolution.
 
 Qt, which comes with PsychoPy, does the painting: it shapes, orders and wraps every script, and
 finds a font for each. It opens no window. All sizes are in heights of the station's window.
 """
 
-import random
 import sys
 from collections.abc import Callable, Iterable
 from functools import cache
@@ -20,7 +19,6 @@ from PyQt6.QtGui import (
     QFontDatabase,
     QGuiApplication,
     QImage,
-    QLinearGradient,
     QPainter,
     QPalette,
     QPen,
@@ -29,20 +27,16 @@ from PyQt6.QtGui import (
     QTextOption,
 )
 
+from ...model.errors import InputError
+
 INK, PAPER, EDGE, ACCENT, PALE = "#1d2939", "#ffffff", "#b4c0cf", "#1f5fbf", "#e4ebf5"
 RIGHT, WRONG, LIT = "#1a9850", "#d73027", "#ffd24a"
-TRACK, BAR = "#8090b060", "#ee9b1c"
-SKY = {False: "#cfe8f7", True: "#16203d"}
-HORIZON = {False: "#fdf3dc", True: "#3b3f74"}
-WALLS = {
-    False: ["#e9c9a1", "#d9a58f", "#b9c7b0", "#e6d8b8", "#b7bfd4"],
-    True: ["#2b2f55", "#332e52", "#27324f", "#303659", "#2a2a4d"],
-}
 CENTRED = Qt.AlignmentFlag.AlignCenter
 
 
 @cache
-def _start_qt() -> QGuiApplication:
+def start_qt() -> QGuiApplication:
+    """On Windows this sets the display scaling that the process sees, so it precedes a window."""
     QLoggingCategory.setFilterRules("qt.text.font.*=false")  # Its remarks on the fonts it tries.
     # On Windows only the native platform knows the installed fonts.
     app = QGuiApplication(
@@ -52,15 +46,11 @@ def _start_qt() -> QGuiApplication:
     return app
 
 
-def has_font(family: str) -> bool:
-    """Whether a font of this name is installed."""
-    _start_qt()
-    return bool(QFontDatabase.styles(family))
-
-
-def missing_characters(texts: Iterable[str], family: str) -> list[str]:
-    """The characters that no installed font can show."""
-    _start_qt()
+def check_fonts(family: str, texts: Iterable[str]) -> None:
+    """Refuse wording that would show as empty boxes."""
+    start_qt()
+    if not QFontDatabase.styles(family):
+        raise InputError(f"The font {family!r} is not installed. Change font in [station].")
 
     def is_missing(character: str) -> bool:
         layout = QTextLayout(character, QFont(family))
@@ -69,20 +59,18 @@ def missing_characters(texts: Iterable[str], family: str) -> list[str]:
         layout.endLayout()
         return any(0 in run.glyphIndexes() for run in layout.glyphRuns())
 
-    return [c for c in sorted(set("".join(texts))) if c.isprintable() and is_missing(c)]
-
-
-def is_right_to_left(text: str) -> bool:
-    """Whether `text` begins in a script such as Arabic or Hebrew."""
-    document = QTextDocument(text)
-    return document.firstBlock().textDirection() == Qt.LayoutDirection.RightToLeft
+    if missing := [c for c in sorted(set("".join(texts))) if c.isprintable() and is_missing(c)]:
+        raise InputError(
+            f"No installed font can show {' '.join(missing[:8])} (U+{ord(missing[0]):04X}). "
+            "Install a font for that script, such as one of the Noto family."
+        )
 
 
 class Artist:
     """Paints images for a window that is `pixels` high."""
 
     def __init__(self, pixels: int, font: str) -> None:
-        _start_qt()
+        start_qt()
         self.pixels, self._family = pixels, font
 
     def size(self, width: float, height: float) -> tuple[int, int]:
@@ -104,7 +92,7 @@ class Artist:
 
         def page(number: int) -> Image.Image:
             top = number * round(height * self.pixels) - spare
-            return self._paint(width, height, lambda p: self._write(p, document, 0, -top, INK))
+            return self.paint(width, height, lambda p: self._write(p, document, 0, -top, INK))
 
         return [page(number) for number in range(document.pageCount())]
 
@@ -122,31 +110,29 @@ class Artist:
 
         def draw(painter: QPainter) -> None:
             if fill:
-                _rounded(painter, QRectF(0, 0, width, height), 0.016, fill)
+                rounded(painter, QRectF(0, 0, width, height), 0.016, fill)
             self._write(painter, document, margin * self.pixels, spare // 2, ink)
 
-        return self._paint(width, height, draw)
+        return self.paint(width, height, draw)
 
     def card(self, width: float, height: float) -> Image.Image:
-        """A white ground for text or a picture, the same by day and by night."""
+        """A white ground for text or a picture."""
 
         def draw(painter: QPainter) -> None:
-            _rounded(painter, QRectF(0, 0, width, height), 0.024, EDGE)
-            _rounded(painter, QRectF(0.003, 0.003, width - 0.006, height - 0.006), 0.021, PAPER)
+            rounded(painter, QRectF(0, 0, width, height), 0.024, EDGE)
+            rounded(painter, QRectF(0.003, 0.003, width - 0.006, height - 0.006), 0.021, PAPER)
 
-        return self._paint(width, height, draw)
+        return self.paint(width, height, draw)
 
     def key(self, size: float, lit: bool) -> Image.Image:
         """A blank key, as on a keyboard."""
 
         def draw(painter: QPainter) -> None:
-            _rounded(
-                painter, QRectF(0, 0, size, size), size * 0.16, "#c79612" if lit else "#8b98ab"
-            )
+            rounded(painter, QRectF(0, 0, size, size), size * 0.16, "#c79612" if lit else "#8b98ab")
             top = QRectF(size * 0.09, size * 0.06, size * 0.82, size * 0.78)
-            _rounded(painter, top, size * 0.11, LIT if lit else PAPER)
+            rounded(painter, top, size * 0.11, LIT if lit else PAPER)
 
-        return self._paint(size, size, draw)
+        return self.paint(size, size, draw)
 
     def verdict(self, size: float, right: bool) -> Image.Image:
         """A green frame with a tick, or a red one with a cross: colour is never the only sign."""
@@ -164,49 +150,10 @@ class Artist:
             for line in tick if right else cross:
                 painter.drawPolyline(*(QPointF(x * radius, y * radius) for x, y in line))
 
-        return self._paint(size, size, draw)
+        return self.paint(size, size, draw)
 
-    def horizon(self, width: float, height: float, night: bool) -> Image.Image:
-        """The glow low in the sky, with a far town, and stars by night."""
-        rng = random.Random(1)
-
-        def draw(painter: QPainter) -> None:
-            glow = QLinearGradient(0, 0, 0, height)
-            glow.setColorAt(0, QColor(SKY[night]))
-            glow.setColorAt(1, QColor(HORIZON[night]))
-            painter.fillRect(QRectF(0, 0, width, height), glow)
-            painter.setBrush(QColor("#8f9bc9"))
-            for _ in range(round(30 * width) * night):
-                star = QPointF(rng.uniform(0, width), rng.uniform(0.01, height / 2))
-                painter.drawEllipse(star, 0.0016, 0.0016)
-            painter.setBrush(QColor("#222952" if night else "#c9d9e2"))
-            for left in range(round(width * 14) + 1):
-                painter.drawRect(QRectF(left / 14, height - rng.uniform(0.06, 0.15), 0.075, 1))
-
-        return self._paint(width, height, draw)
-
-    def house(self, number: int, width: float, height: float, night: bool) -> Image.Image:
-        """One of the houses whose roofs the creature flies along."""
-        rng = random.Random(number)
-
-        def draw(painter: QPainter) -> None:
-            wall = WALLS[night][number % len(WALLS[night])]
-            painter.fillRect(QRectF(0.012, 0.02, width - 0.024, height), QColor(wall))
-            painter.setBrush(QColor("#12152e" if night else "#8a5a4a"))
-            eaves = [(0.018, 0), (width - 0.018, 0), (width, 0.026), (0, 0.026)]
-            painter.drawPolygon(*(QPointF(x, y) for x, y in eaves))
-            for row in range(3):
-                for column in range(4):
-                    lit = rng.random() < 0.4
-                    glass = ("#e3bd5f" if lit else "#191d3b") if night else "#f7f4ea"
-                    x = width * (0.15 + 0.2 * column)
-                    _rounded(
-                        painter, QRectF(x, 0.042 + 0.044 * row, width / 10, 0.028), 0.003, glass
-                    )
-
-        return self._paint(width, height, draw)
-
-    def _paint(self, width: float, height: float, draw: Callable[[QPainter], None]) -> Image.Image:
+    def paint(self, width: float, height: float, draw: Callable[[QPainter], None]) -> Image.Image:
+        """An image of what `draw` paints, in heights of the window from the top left."""
         size = self.size(width, height)
         image = QImage(*size, QImage.Format.Format_RGBA8888_Premultiplied)
         image.fill(0)
@@ -246,6 +193,7 @@ class Artist:
             layout.draw(painter, context)
 
 
-def _rounded(painter: QPainter, rectangle: QRectF, radius: float, colour: str) -> None:
+def rounded(painter: QPainter, rectangle: QRectF, radius: float, colour: str) -> None:
+    """Fill a rectangle with round corners."""
     painter.setBrush(QColor(colour))
     painter.drawRoundedRect(rectangle, radius, radius)

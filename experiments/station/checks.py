@@ -8,9 +8,9 @@ from pathlib import Path
 import pandas as pd
 
 from ...model.errors import InputError
-from .folder import check_writable
+from ..visit.folder import check_writable
+from ..visit.settings import StationSettings, read_station_settings
 from .running import station_libraries
-from .settings import StationSettings, read_station_settings
 
 MOST_DROPPED, MOST_SOUND_ERROR = 0.02, 0.002
 Result = tuple[str, str, str]
@@ -32,7 +32,7 @@ def check_station(data: str | Path = "data", settings: str | Path | None = None)
         "data folder": lambda: _folder(Path(data)),
     }
     with station_libraries():
-        from . import visit  # noqa: F401  (One message for a missing extra, not one a check.)
+        from . import player  # noqa: F401  (One message for a missing extra, not one a check.)
     rows: list[Result] = []
     for name, check in checks.items():
         try:
@@ -70,20 +70,21 @@ def _display(station: StationSettings) -> Iterator[Result]:
 
 
 def _fonts(station: StationSettings) -> Iterator[Result]:
-    from .visit import check_fonts
+    from .art import check_fonts
 
-    check_fonts(station, [])
+    check_fonts(station.font, station.texts())
     yield "fonts", "ok", "The station's wording can be shown."
 
 
 def _speaker(station: StationSettings) -> Iterator[Result]:
-    from .booking import Stopped, check_sound
+    from ..visit.booking import sound_check_word
+    from ..visit.player import Stopped
     from .screen import now
     from .speaker import Speaker, speaker_names
 
     if names := speaker_names():
         yield "speakers found", "ok", ", ".join(map(repr, names))
-    sound, errors, dropouts = check_sound(), [], 0
+    sound, errors, dropouts = sound_check_word(), [], 0
     with closing(Speaker(station.speaker)) as speaker:
         for _ in range(3):
             speaker.load([(0, sound)])
@@ -93,7 +94,7 @@ def _speaker(station: StationSettings) -> Iterator[Result]:
             except Stopped:
                 raise InputError(f"{speaker.name!r} plays nothing. Choose another.") from None
             errors.append(abs(played.onset - onset))
-            dropouts += played.dropouts
+            dropouts += played.dropouts or 0
     if dropouts or statistics.median(errors) > MOST_SOUND_ERROR:
         advice = "Close other programs, or choose another speaker in [station]."
         yield "speaker", "warning", f"{speaker.name!r} was late or had gaps. {advice}"

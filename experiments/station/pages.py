@@ -1,18 +1,16 @@
 """Pages of text with buttons, and closed questions."""
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import TypeVar
 
-from .art import ACCENT, INK, PALE, PAPER, is_right_to_left
-from .booking import Stopped
-from .rooftops import Placed, Rooftops
-from .screen import Box, Escape, Screen
-from .settings import Question, Wording
+from ..visit import layout
+from ..visit.layout import HEADING, PANEL, TEXT, Box
+from ..visit.player import Stopped
+from ..visit.settings import Question, Wording
+from .art import ACCENT, INK, PALE, PAPER
+from .rooftops import Rooftops
+from .screen import Escape, Placed, Screen
 
-PANEL = Box(0, 0.095, 1.16, 0.70)
-TEXT = Box(0, 0.16, 1.04, 0.5)
-BUTTON_Y, BUTTON_HEIGHT, GAP = -0.175, 0.085, 0.02
 # The second half of a double click must not turn a page that has only just appeared.
 DEAF_SECONDS = 0.3
 Name = TypeVar("Name")
@@ -21,8 +19,8 @@ Name = TypeVar("Name")
 class Pages:
     """Each page waits for its answer, and comes back if a stop by Escape is not confirmed."""
 
-    def __init__(self, screen: Screen, rooftops: Rooftops, wording: Wording, robot: bool) -> None:
-        self._screen, self._rooftops, self._wording, self._robot = screen, rooftops, wording, robot
+    def __init__(self, screen: Screen, theme: Rooftops, wording: Wording, robot: bool) -> None:
+        self._screen, self._theme, self._wording, self._robot = screen, theme, wording, robot
         self._artist = screen.artist
         self._panel = screen.sprite(self._artist.card(PANEL.width, PANEL.height))
         self._confirming = False
@@ -34,26 +32,23 @@ class Pages:
         while True:
             last = number == len(pages) - 1
             buttons = {back: self._wording.back} if number else {}
-            buttons |= (
-                dict(enumerate(labels)) if last and labels else {forward: self._wording.go_on}
-            )
-            boxes = dict(zip(buttons, _row(len(buttons), BUTTON_Y, 0.36, text), strict=True))
+            buttons |= dict(enumerate(labels)) if last else {forward: self._wording.go_on}
+            boxes = dict(zip(buttons, layout.buttons(len(buttons), text), strict=True))
             placed = [(self._screen.sprite(pages[number]), TEXT.x, TEXT.y)]
             for name, box in boxes.items():
                 placed += self._button(buttons[name], box, strong=name != back)
             clicked = self._wait(placed, boxes, robot_clicks=0 if 0 in boxes else forward)
             if clicked != back and last:
-                return max(clicked, 0)
+                return clicked
             number += -1 if clicked == back else 1
 
     def ask(self, question: Question) -> str:
         """Return the stored value of the choice that was selected, and then confirmed."""
-        heading = self._artist.label(question.text, TEXT.width, 0.14, 0.038, INK)
-        shown: Placed = [(self._screen.sprite(heading), 0, 0.35)]
-        choices = dict(
-            zip(question.choices, _grid(len(question.choices), question.text), strict=True)
-        )
-        confirm = _row(1, BUTTON_Y, 0.36, question.text)[0]
+        text, values = question.text, list(question.choices)
+        heading = self._artist.label(text, HEADING.width, HEADING.height, 0.038, INK)
+        shown: Placed = [(self._screen.sprite(heading), HEADING.x, HEADING.y)]
+        choices = dict(zip(values, layout.choices(len(values), text), strict=True))
+        (confirm,) = layout.buttons(1, text)
         selected = ""
         while True:
             placed, boxes = list(shown), dict(choices)
@@ -87,7 +82,7 @@ class Pages:
         return [(self._screen.sprite(image), box.x, box.y)]
 
     def _flip(self, placed: Placed) -> float:
-        self._screen.draw([*self._rooftops.scenery(), (self._panel, PANEL.x, PANEL.y), *placed])
+        self._screen.draw([*self._theme.scenery(), (self._panel, PANEL.x, PANEL.y), *placed])
         return self._screen.flip()
 
     def _wait(
@@ -101,7 +96,7 @@ class Pages:
         while True:
             screen.forget_clicks()
             since = self._flip(placed) + deaf
-            for _ in screen.ticks(step=0.005):
+            for _ in screen.idle(step=0.005):
                 if self._robot and robot_clicks is not None:
                     screen.click_for_robot(boxes[robot_clicks], since)
                 if found := screen.first_click(boxes, since):
@@ -112,17 +107,3 @@ class Pages:
                     if not self._confirming:
                         self.confirm_stop()
                         break
-
-
-def _row(count: int, y: float, widest: float, text: str) -> Sequence[Box]:
-    """Boxes side by side, in the direction in which `text` is read."""
-    width = min(widest, (TEXT.width + GAP) / count - GAP)
-    step = (width + GAP) * (-1 if is_right_to_left(text) else 1)
-    return [Box((i - (count - 1) / 2) * step, y, width, BUTTON_HEIGHT) for i in range(count)]
-
-
-def _grid(count: int, text: str) -> list[Box]:
-    """Up to four rows of boxes."""
-    columns = math.ceil(count / 4)
-    rows = [_row(columns, 0.225 - 0.097 * row, 0.6, text) for row in range(4)]
-    return [box for row in rows for box in row][:count]

@@ -1,14 +1,17 @@
-"""Running a session: the station's front door."""
+"""Running a session, at the station unless another player is given."""
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ...model.errors import InputError
-from .folder import has_own_consent
+from ..visit.folder import has_own_consent
+
+if TYPE_CHECKING:
+    from ..visit.player import Player
 
 
 @dataclass(frozen=True)
@@ -32,8 +35,9 @@ def run_session(
     robot: bool = False,
     confirm: Callable[[str], bool] | None = None,
     progress: Callable[[list[Any]], Iterable[Any]] = iter,
+    player: "Player | None" = None,
 ) -> Outcome:
-    """Take one participant through a paradigm in a PsychoPy window, or resume their session.
+    """Take one participant through a paradigm, or resume their session.
 
     Parameters
     ----------
@@ -51,13 +55,19 @@ def run_session(
         Is asked a question before a person's session is resumed. Without it, none is.
     progress
         Wraps the list of stimuli while they are made, to show a progress bar.
+    player
+        What shows the visit. By default it is the station, in a PsychoPy window.
     """
     folder = Path(data if data is not None else "robot-data" if robot else "data")
     with station_libraries():
-        from .booking import Booking
+        from ..visit.booking import Booking
+        from ..visit.procedure import conduct
 
         booking = Booking(paradigm, participant, folder, settings, pilot, robot, progress)
-        from .visit import host
+        if player is None:
+            from .player import Station
+
+            player = Station()
 
     record, session = booking.record, booking.session
     if session and not robot:
@@ -73,7 +83,7 @@ def run_session(
             "Note: the consent text is a stand-in. Set consent in [station.wording].",
             file=sys.stderr,
         )
-    ended = host(booking)
+    ended = conduct(booking, player)
     if (session := booking.session) is None:
         return Outcome(record.participant, ended, None, 0, 0)
     return Outcome(record.participant, ended, session.log, session.done, len(session.trials))
@@ -85,6 +95,11 @@ def station_libraries() -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
+        if sys.version_info >= (3, 13):
+            raise InputError(
+                "The station and its stimuli need Python 3.11 or 3.12 (on Windows, 3.11), as "
+                'PsychoPy does. Install "cuelab[station]" there; all else works on this Python.'
+            ) from None
         raise InputError(
             f"The station and its stimuli need {error.name}, which is missing. "
             'Install the station extra: pip install "cuelab[station]", or uv sync --extra station.'

@@ -1,6 +1,7 @@
 """The PsychoPy window, its clock, and the clicks and keys that it receives."""
 
 import math
+import signal
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -10,28 +11,20 @@ from PIL import Image
 from psychtoolbox import GetSecs
 
 from ...model.errors import InputError
-from .art import SKY, Artist
-from .booking import Stopped
-from .settings import StationSettings
-from .timeline import measure_frames
+from ..visit.layout import NARROWEST, Box
+from ..visit.player import Stopped
+from ..visit.settings import StationSettings
+from .art import Artist, start_qt
+from .frames import measure_frames
 
-NARROWEST = 1.25
+POLL_SECONDS = 0.0004
 Sprite = Any  # PsychoPy's stimuli have no usable types.
+Placed = list[tuple[Sprite, float, float]]
 Name = TypeVar("Name")
 
 
 class Escape(Exception):
     """Escape was pressed, and the stop is yet to be confirmed."""
-
-
-@dataclass(frozen=True)
-class Box:
-    """A rectangle by its centre, in window heights from the centre of the window, y upwards."""
-
-    x: float
-    y: float
-    width: float
-    height: float
 
 
 @dataclass(frozen=True)
@@ -52,8 +45,9 @@ def now() -> float:
 class Screen:
     """One window. Clicks come as events, so none is too short and a held button counts once."""
 
-    def __init__(self, settings: StationSettings) -> None:
-        self.window = _open_window(settings)
+    def __init__(self, settings: StationSettings, background: str = "black") -> None:
+        start_qt()
+        self.window = _open_window(settings, background)
         self.size = width, height = tuple(int(n) for n in self.window.frameBufferSize)
         self.width = width / height
         if self.width < NARROWEST:
@@ -63,13 +57,17 @@ class Screen:
                 "is high, or wider. Turn the screen, or set window in [station]."
             )
         self.artist = Artist(height, settings.font)
-        self.signal: str | None = None
-        self._escape = False
+        self._signal: str | None = None
+        self._escape = self._uncovered = False
+        self._drawn: Placed = []
         self._clicks: list[Click] = []
         self._robot: tuple[Box, float] | None = None
         self._polled = now()
         self.window.winHandle.push_handlers(
-            on_mouse_press=self._on_press, on_key_press=self._on_key, on_close=self._on_close
+            on_mouse_press=self._on_press,
+            on_key_press=self._on_key,
+            on_close=self._on_close,
+            on_expose=self._on_expose,
         )
         self.frames = measure_frames(self.flip, time.sleep)
 
@@ -84,11 +82,11 @@ class Screen:
         size = image.width / self.size[1], image.height / self.size[1]
         return ImageStim(self.window, image, size=size, interpolate=True, autoLog=False)
 
-    def draw(self, placed: Iterable[tuple[Sprite, float, float]]) -> None:
+    def draw(self, placed: Placed) -> None:
         """Draw sprites at their (x, y) for the next flip, and wait until that work is done."""
         from pyglet import gl
 
-        width, height = self.size
+        (width, height), self._drawn, self._uncovered = self.size, placed, False
         for sprite, x, y in placed:
             # Edges fall on whole pixels, which keeps text sharp.
             left, bottom = ((width, height) - sprite.size * height).round() / 2
@@ -97,9 +95,9 @@ class Screen:
             sprite.draw()
         gl.glFinish()
 
-    def set_sky(self, night: bool) -> None:
+    def set_background(self, colour: str) -> None:
         """Change the colour behind everything."""
-        self.window.color = SKY[night]
+        self.window.color = colour
         self.window.clearBuffer()
 
     def flip(self) -> float:
@@ -119,7 +117,7 @@ class Screen:
             self._clicks.append(Click(box.x, box.y, self._polled, polling))
         self._polled = polling
 
-    def ticks(self, until: float = math.inf, step: float = 0.0004) -> Iterable[None]:
+    def ticks(self, until: float, step: float = POLL_SECONDS) -> Iterable[None]:
         """Poll every `step` seconds, at least once, and yield each time."""
         while True:
             self.poll()
@@ -129,10 +127,22 @@ class Screen:
                 return
             time.sleep(min(step, left))
 
+    def idle(self, step: float = POLL_SECONDS) -> Iterable[None]:
+        """Tick for as long as a person takes, and put back what a screen saver has wiped."""
+        for _ in self.ticks(math.inf, step):
+            yield
+            if self._uncovered:
+                self.draw(self._drawn)
+                self.flip()
+
+    def note_signal(self, number: int, frame: object) -> None:
+        """A signal's handler. `check_stop` acts on the note."""
+        self._signal = signal.Signals(number).name
+
     def check_stop(self) -> None:
         """Raise if someone wants the run to end. Called only where stopping loses nothing."""
-        if self.signal:
-            raise Stopped(self.signal)
+        if self._signal:
+            raise Stopped(self._signal)
         if self._escape:
             self._escape = False
             raise Escape
@@ -172,12 +182,15 @@ class Screen:
         self._escape |= symbol == key.ESCAPE
         return True
 
+    def _on_expose(self) -> None:
+        self._uncovered = True
+
     def _on_close(self) -> bool:
         self._escape = True
         return True
 
 
-def _open_window(settings: StationSettings) -> Any:
+def _open_window(settings: StationSettings, background: str) -> Any:
     try:
         from psychopy import logging
 
@@ -189,7 +202,7 @@ def _open_window(settings: StationSettings) -> Any:
             fullscr=settings.window is None,
             screen=settings.screen,
             units="height",
-            color=SKY[False],
+            color=background,
             allowGUI=True,
             checkTiming=False,
             title="cuelab",

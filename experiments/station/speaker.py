@@ -1,9 +1,10 @@
 """Sound, on Psychtoolbox's audio clock. This is the engine behind PsychoPy's `ptb` backend.
 
-It is called directly because PsychoPy's wrapper picks the first speaker instead of the system's
-default, and cannot open PulseAudio, which claims 32 channels.
+It is called directly because PsychoPy's wrapper picks the first speaker that it finds,
+and cannot open PulseAudio, which claims 32 channels.
 """
 
+import math
 import os
 import time
 from collections.abc import Iterator, Sequence
@@ -17,23 +18,25 @@ from psychtoolbox.PsychPortAudio import PsychPortAudio
 
 from ...model.errors import InputError
 from ...stimuli.sound import RATE, Sound
-from .booking import Stopped
+from ..visit.player import Stopped
 
 # Every sound is scheduled well ahead, so a long buffer costs nothing and guards against dropouts.
-BUFFER_SECONDS = 0.05
+BUFFER_SECONDS, MME_BUFFER_SECONDS = 0.05, 0.1
+# These follow the system's choice of output. Left to itself, Psychtoolbox passes over them.
+SYSTEM_DEFAULTS = ("default (ALSA)", "pulse (ALSA)")
 # This much of a file is played before and after the word as detected, to keep its faintest edges.
 # A long aspiration, which noise can hide from the detector, lasts about 0.2 s.
 BEFORE, AFTER = 0.25, 0.15
-# A device that is this many seconds behind has been unplugged.
+# A device that is asked in vain for this many seconds has been unplugged.
 PATIENCE = 3
 
 
 @dataclass(frozen=True)
 class Played:
-    """When the first word began, and how often the device ran out of sound meanwhile."""
+    """When the first word began, and how often the device ran out of sound meanwhile, if known."""
 
     onset: float
-    dropouts: int
+    dropouts: int | None
 
 
 def one_track(words: Sequence[tuple[float, Sound]]) -> np.ndarray:
@@ -64,15 +67,18 @@ class Speaker:
                 f"There is no speaker called {name!r}. In [station], set speaker to one of: "
                 f"{', '.join(map(repr, devices))}."
             )
-        self._device = _open(devices[name] if name else [])
+        name = name or next((usual for usual in SYSTEM_DEFAULTS if usual in devices), "")
+        buffer = MME_BUFFER_SECONDS if name.endswith("(MME)") else BUFFER_SECONDS
+        self._device = _open(devices[name] if name else [], buffer)
         self._voice = PsychPortAudio("OpenSlave", self._device, 1)
         status = PsychPortAudio("GetStatus", self._device)
         self.rate = round(status["SampleRate"])
         self.name = next(
             (n for n, i in devices.items() if i == status["OutDeviceIndex"]), "default"
         )
-        self.notice = BEFORE + max(status["PredictedLatency"], BUFFER_SECONDS)
-        self._dropouts, self._seconds, self._end = 0, 0.0, 0.0
+        self.notice = BEFORE + max(status["PredictedLatency"], buffer)
+        self._xruns = self._seconds = self._end = self._give_up = 0.0
+        self._played: Played | None = None
 
     def close(self) -> None:
         """Let go of the device."""
@@ -91,20 +97,32 @@ class Speaker:
 
     def play(self, onset: float) -> None:
         """Have the first word heard at `onset`, which is at least `notice` seconds away."""
-        self._dropouts = PsychPortAudio("GetStatus", self._device)["XRuns"]
-        self._end = onset + self._seconds
+        self._xruns = PsychPortAudio("GetStatus", self._device)["XRuns"]
+        self._end, self._played, self._give_up = onset - BEFORE + self._seconds, None, math.inf
         PsychPortAudio("Start", self._voice, 1, onset - BEFORE, 0)
 
+    def watch(self) -> Played | None:
+        """The device's own account of the track, once that is over.
+
+        It is taken once, and kept: what the device does while a person thinks is no part of it.
+        """
+        if self._played or GetSecs() < self._end:
+            return self._played
+        voice, device = (PsychPortAudio("GetStatus", h) for h in (self._voice, self._device))
+        if device["Active"] and not voice["State"]:
+            # PortAudio counts no dropouts on WASAPI.
+            dropouts = None if "WASAPI" in self.name else round(device["XRuns"] - self._xruns)
+            self._played = Played(voice["StartTime"] + BEFORE, dropouts)
+        elif GetSecs() > self._give_up:
+            raise Stopped("the speaker stopped working")
+        self._give_up = min(self._give_up, GetSecs() + PATIENCE)
+        return self._played
+
     def finish(self) -> Played:
-        """Wait for the end of the track, and return the device's own account of it."""
-        # The device's time to answer runs from now, if the track ended while someone was thinking.
-        deadline = max(self._end, GetSecs()) + PATIENCE
-        while GetSecs() < deadline:
-            voice, device = (PsychPortAudio("GetStatus", h) for h in (self._voice, self._device))
-            if device["Active"] and not voice["State"]:
-                return Played(voice["StartTime"] + BEFORE, round(device["XRuns"] - self._dropouts))
+        """Wait for the end of the track."""
+        while not (played := self.watch()):
             time.sleep(0.002)
-        raise Stopped("the speaker stopped working")
+        return played
 
     def stop(self) -> None:
         """Fall silent, and cancel what was scheduled."""
@@ -128,13 +146,13 @@ def _devices() -> dict[str, int]:
     }
 
 
-def _open(index: int | list[int]) -> int:
+def _open(index: int | list[int], buffer: float) -> int:
     master_for_playback, shared_with_precise_timing = 9, 1
     for rate in (RATE, []):  # [] leaves the choice to the device.
         try:
             with _quiet():
                 arguments = master_for_playback, shared_with_precise_timing, rate, 2
-                device = PsychPortAudio("Open", index, *arguments, [], BUFFER_SECONDS)
+                device = PsychPortAudio("Open", index, *arguments, [], buffer)
                 PsychPortAudio("Start", device, 0, 0, 1)
         except Exception:
             continue

@@ -3,9 +3,7 @@
 import numpy as np
 import pytest
 
-from cuelab.experiments.station.art import Artist
-from cuelab.experiments.station.settings import StationSettings
-from cuelab.experiments.station.visit import check_fonts
+from cuelab.experiments.station.art import Artist, check_fonts
 from cuelab.model.errors import InputError
 
 
@@ -47,8 +45,8 @@ def test_text_scales_with_the_window_and_markup_stays_text():
 
 
 def test_a_missing_font_or_character_is_named_beforehand():
-    check_fonts(StationSettings(), ["Привет, שלום, مرحبا"])
+    check_fonts("Noto Sans", ["Привет, שלום, مرحبا"])
     with pytest.raises(InputError, match="'No Such Font' is not installed"):
-        check_fonts(StationSettings(font="No Such Font"), [])
+        check_fonts("No Such Font", [])
     with pytest.raises(InputError, match=r"U\+2B81D"):
-        check_fonts(StationSettings(), ["\U0002b81d"])
+        check_fonts("Noto Sans", ["\U0002b81d"])

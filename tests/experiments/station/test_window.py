@@ -12,9 +12,9 @@ import numpy as np
 import pytest
 
 from cuelab.analysis.fitting.replaying import replay
-from cuelab.experiments.station.folder import read_record
-from cuelab.experiments.station.schedules import stimuli_of
-from cuelab.experiments.station.session import stored_schedule
+from cuelab.experiments.design.schedule import stimuli_of
+from cuelab.experiments.visit.folder import read_record
+from cuelab.experiments.visit.session import stored_schedule
 from cuelab.stimuli.library import collect
 from cuelab.tables.trials import read_people, read_trials
 
@@ -102,7 +102,7 @@ def test_a_whole_visit_of_blocking_by_a_user_who_is_not_root(rig):
         smaller.append(ink[side] < ink[1 - side])
         person.answer(side, cards=2)
         recordings.append(person.heard())
-    for question, choice in {"language": 0, "country": 1, "gender": 3}.items():
+    for question, choice in {"language": 0, "country": 6, "gender": 3}.items():
         person.choose(question, choice)
     person.press("debriefing")
 

@@ -49,7 +49,7 @@ def read_records(folder: Path) -> dict[str, Record]:
     return {path.stem.lower(): read_record(path) for path in paths}
 
 
-def unfinished(folder: Path, participant: str) -> Record | None:
+def unfinished_record(folder: Path, participant: str) -> Record | None:
     """The session that this ID would resume, or None if the ID is new. Case is ignored."""
     check_id(participant)
     same = [path for path in folder.glob("*.*") if path.stem.lower() == participant.lower()]

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ...model.errors import InputError
 from ...tables.record import MOST_TIMING_ERROR, Record
-from .folder import read_records, reserved, unfinished, write_record
+from .folder import read_records, reserved, unfinished_record, write_record
 from .session import split_log
 
 
@@ -39,10 +39,10 @@ def abandon_session(
     `confirm`, if given, is asked a question first.
     """
     folder = Path(data)
-    if (record := unfinished(folder, participant)) is None:
+    if (record := unfinished_record(folder, participant)) is None:
         raise InputError(f"There is no session of {participant} in {folder}.")
     with reserved(folder, participant):
-        record = unfinished(folder, participant) or record
+        record = unfinished_record(folder, participant) or record
         question = (
             f"{record.participant} has done {_describe(folder, record)['trials']} of "
             f"{record.planned_trials} trials, and could never be resumed. Abandon the session?"
@@ -60,6 +60,7 @@ def _describe(folder: Path, record: Record) -> dict[str, object]:
         dropouts = [float(row.get("audio_dropouts") or 0) for row in rows]
     except (ValueError, csv.Error):
         raise InputError(f"{log} is not as the station wrote it. Restore it.") from None
+    # An empty cell is something that the equipment could not tell, and is no fault.
     mistimed = [e > MOST_TIMING_ERROR or d > 0 for e, d in zip(errors, dropouts, strict=True)]
     return {
         "participant": record.participant,

@@ -18,8 +18,8 @@ from .folder import read_records
 UNUSED_PLACE_EXPIRES = 3600
 
 
-def take_place(folder: Path, participant: str, groups: Sequence[str], seed: int) -> str:
-    """Give `participant`, whose ID is reserved, a place; return its group."""
+def assign_group(folder: Path, participant: str, groups: Sequence[str], seed: int) -> str:
+    """Claim a free place for `participant`, whose ID is reserved; return its group."""
     places = folder / "places"
     places.mkdir(parents=True, exist_ok=True)
     claims = _latest_claims(places)

@@ -1,4 +1,4 @@
-"""Everything that is settled before a window opens: the ID, the schedules and the stimuli."""
+"""Everything that is settled before a player opens: the ID, the schedules and the stimuli."""
 
 import itertools
 import secrets
@@ -7,27 +7,22 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ...model.errors import InputError
-from ...stimuli.library import Sound, collect, file_name
+from ...stimuli.library import Sound, Stimuli, collect, file_name
 from ...stimuli.words import Word
 from ...tables.record import Record
+from ..design.elements import Speech
 from ..design.paradigm import load_paradigm
-from ..design.schedule import Trial
-from .folder import check_same_study, check_writable, read_records, reserved, unfinished
-from .places import take_place
-from .schedules import presentable, stimuli_of
+from ..design.schedule import Trial, stimuli_of
+from .folder import check_same_study, check_writable, read_records, reserved, unfinished_record
+from .places import assign_group
+from .player import Stopped
 from .session import Session, stored_schedule
 from .settings import read_station_settings
 
 # In no built-in paradigm, and without any of their cues.
 CHECK_WORD = Word("laia")
-MOST_PROBLEMS_SHOWN = 10
-
-
-class Stopped(Exception):
-    """The run ends early. The message says why."""
+MOST_TRIALS, MOST_OPTIONS, MOST_PROBLEMS_SHOWN = 20_000, 8, 10
 
 
 class Booking:
@@ -53,7 +48,7 @@ class Booking:
         check_writable(folder)
         if participant is None:
             participant = _next_id(folder, pilot, robot)
-        self.resumes = unfinished(folder, participant)
+        self.resumes = unfinished_record(folder, participant)
         self.record = Record(
             paradigm=script.name,
             participant=participant,
@@ -78,9 +73,11 @@ class Booking:
             self.schedules = {self.record.group: self.session.trials}
         else:
             self.schedules = {
-                group: presentable(script.trials(design, group, self.record.seed), script.name)
+                group: _presentable(script.trials(design, group, self.record.seed), script.name)
                 for group in script.groups
             }
+            # Groups must also agree with each other, such as in spelling.
+            script.table(design, [(group, group, self.record.seed) for group in self.schedules])
         self.trials = [trial for schedule in self.schedules.values() for trial in schedule]
         if not self.resumes:
             self.record = self.record.model_copy(update={"columns": script.columns_of(self.trials)})
@@ -95,9 +92,9 @@ class Booking:
         name = self.record.participant
         try:
             with reserved(self.folder, name):
-                if unfinished(self.folder, name) != self.resumes:
+                if unfinished_record(self.folder, name) != self.resumes:
                     raise InputError(f"Another station has just used the ID {name}.")
-                self.session = session = self.session or self._assign()
+                self.session = session = self.session or self._new_session()
                 session.begin(equipment)
                 try:
                     yield session
@@ -111,37 +108,19 @@ class Booking:
                 "earlier trial is safe. Mend that, then run the same command to go on."
             ) from None
 
-    def robot_choices(self, trials: list[Trial]) -> list[int | None]:
-        """The option that Rescorla-Wagner draws on each trial; None throughout for a person."""
-        if not self.record.simulated:
-            return [None] * len(trials)
-        from ...model.choice import draw
-        from ...model.sessions import choice_probabilities
-
-        rows = [trial.row() for trial in trials]
-        cells = ([str(row[name]) for row in rows] for name in ("cues", "outcomes", "options"))
-        cues, outcomes, options = cells
-        probabilities = choice_probabilities(cues, outcomes, options, [t.learn for t in trials])
-        return draw(probabilities, np.random.default_rng(self.record.seed)).tolist()
-
-    def _assign(self) -> Session:
+    def _new_session(self) -> Session:
         record = self.record
         check_same_study(self.folder, record)
         if record.pilot:  # Pilots take no place, and go through the groups by turns.
             group = record.groups[len(read_records(self.folder)) % len(record.groups)]
         else:
-            group = take_place(self.folder, record.participant, record.groups, record.seed)
+            group = assign_group(self.folder, record.participant, record.groups, record.seed)
         trials = self.schedules[group]
         changes = {"group": group, "planned_trials": len(trials), "stimuli": self._hashes(trials)}
         return Session(self.folder, record.model_copy(update=changes), trials)
 
     def _collect_stimuli(self, progress: Callable[[list[Any]], Iterable[Any]]) -> None:
-        words, pictures = stimuli_of(self.trials)
-        self.stimuli = collect(words, [*pictures, "creature"], self.station.stimuli, progress)
-        if problems := self.stimuli.problems:
-            more = len(problems) - MOST_PROBLEMS_SHOWN
-            lines = problems[:MOST_PROBLEMS_SHOWN] + [f"And {more} more."] * (more > 0)
-            raise InputError("\n".join(lines))
+        self.stimuli = load_stimuli(*stimuli_of(self.trials), self.station.stimuli, progress)
         if self.resumes:
             hashes, before = self._hashes(self.trials), self.resumes.stimuli
             if changed := [name for name in hashes if hashes[name] != before.get(name)]:
@@ -155,9 +134,38 @@ class Booking:
         return {name: self.stimuli.hashes[name] for name in names}
 
 
-def check_sound() -> Sound:
+def load_stimuli(
+    words: Iterable[Word],
+    pictures: Iterable[str],
+    folder: Path | None,
+    progress: Callable[[list[Any]], Iterable[Any]] = iter,
+) -> Stimuli:
+    """The stimuli, if all of them can be used."""
+    stimuli = collect(words, pictures, folder, progress)
+    if problems := stimuli.problems:
+        more = len(problems) - MOST_PROBLEMS_SHOWN
+        lines = problems[:MOST_PROBLEMS_SHOWN] + [f"And {more} more."] * (more > 0)
+        raise InputError("\n".join(lines))
+    return stimuli
+
+
+def sound_check_word() -> Sound:
     """The word of the sound check, which is always synthesised."""
-    return collect([CHECK_WORD], []).sounds[CHECK_WORD]
+    return load_stimuli([CHECK_WORD], [], None).sounds[CHECK_WORD]
+
+
+def _presentable(trials: list[Trial], paradigm: str) -> list[Trial]:
+    if len(trials) > MOST_TRIALS:
+        raise InputError(f"{paradigm} has {len(trials):,} trials; the limit is {MOST_TRIALS:,}.")
+    for trial in trials:
+        where = "{}, line {}".format(*trial.made_at)
+        if (count := len(trial.options)) > MOST_OPTIONS:
+            raise InputError(f"{where}: there is room for {MOST_OPTIONS} options, not {count}.")
+        visible = [element for element in trial.timeline() if not isinstance(element, Speech)]
+        for one, other in itertools.pairwise(visible):
+            if other.onset == one.onset or round(other.onset - one.onset, 6) < (one.duration or 0):
+                raise InputError(f"{where}: {other} overlaps {one}. Give it a later onset.")
+    return trials
 
 
 def _next_id(folder: Path, pilot: bool, robot: bool) -> str:

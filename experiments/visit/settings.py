@@ -53,14 +53,19 @@ class Question(Settings):
 
 
 _UNDISCLOSED = {"undisclosed": "I prefer not to say"}
+_LANGUAGES = "English Arabic Chinese French German Hindi Japanese Portuguese Russian Spanish"
+_PLACES = {"Africa": "Africa", "Asia": "Asia", "Europe": "Europe", "Oceania": "Oceania"}
+_PLACES |= {"US": "The United States", "Americas": "Elsewhere in the Americas"}
 QUESTIONS = {
     "native_language": Question(
         text="What is your native language?",
-        choices={"English": "English", "other": "Another language"} | _UNDISCLOSED,
+        choices={name: name for name in _LANGUAGES.split()}
+        | {"other": "Another language"}
+        | _UNDISCLOSED,
     ),
     "native_country": Question(
-        text="In which country did you learn your native language?",
-        choices={"US": "The United States", "other": "Another country"} | _UNDISCLOSED,
+        text="Where did you learn your native language?",
+        choices=_PLACES | {"other": "Somewhere else"} | _UNDISCLOSED,
     ),
     "gender": Question(
         text="What is your gender?",
@@ -86,21 +91,19 @@ class StationSettings(Settings):
 
     @field_validator("questions", mode="before")
     @classmethod
-    def _reword(cls, given: Any) -> Any:
-        """A built-in question can be reworded, but keeps the stored values that plans rely on."""
+    def _with_built_in(cls, given: Any) -> Any:
+        """Choices replace a built-in question's, but for `undisclosed`. One alone is reworded."""
         if not isinstance(given, dict):
             return given
         questions = QUESTIONS | given
         for name, default in QUESTIONS.items():
             changes = given.get(name)
-            if isinstance(changes, dict) and isinstance(labels := changes.get("choices", {}), dict):
-                if unknown := [value for value in labels if value not in default.choices]:
-                    raise ValueError(
-                        f"{name} stores {', '.join(default.choices)}, not {unknown[0]!r}. Change "
-                        "only the labels after the = signs, or add a question with another name"
-                    )
-                choices = {"choices": default.choices | labels}
-                questions[name] = {"text": default.text} | changes | choices
+            if isinstance(changes, dict) and isinstance(own := changes.get("choices", {}), dict):
+                rewords = len(own) < 2 and own.keys() <= default.choices.keys()
+                if len(own) < 2 and not rewords:
+                    raise ValueError(f"{name} needs two choices or more: list them all")
+                choices = (default.choices if rewords else own | _UNDISCLOSED) | own
+                questions[name] = {"text": default.text} | changes | {"choices": choices}
         return questions
 
     @model_validator(mode="after")

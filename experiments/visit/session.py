@@ -1,7 +1,6 @@
 """One participant's files: the stored schedule, the record, and the log that grows by the trial."""
 
 import os
-from dataclasses import dataclass, fields
 from datetime import UTC, datetime
 from importlib.metadata import distributions
 from pathlib import Path
@@ -10,47 +9,19 @@ from typing import Any, Literal
 
 from ...model.errors import InputError
 from ...model.settings import Settings
-from ...tables.record import Record, Run, whole_rows
+from ...tables.record import LOG_COLUMNS, Record, Run, whole_rows
 from ...tables.writer import csv_line
 from ..design.schedule import Trial
 from .folder import write_record, write_whole
-from .timeline import spoken
+from .player import Response
 
 PACKAGES = {"cuelab", "numpy", "praat-parselmouth", "psychopy-lib", "psychtoolbox", "pyglet"}
 
 
-@dataclass(frozen=True)
-class Timing:
-    """What was measured on one trial, in seconds. docs/station.md explains each column."""
-
-    trial_onset: float | None = None
-    word_onset: float | None = None
-    picture_onset: float | None = None
-    options_onset: float | None = None
-    timing_error: float | None = None
-    rt_uncertainty: float | None = None
-    late_frames: int = 0
-    audio_dropouts: int = 0
-
-
-@dataclass(frozen=True)
-class Response:
-    """The option that was clicked (None for the frame), how fast, and on which showing."""
-
-    option: int | None
-    rt: float
-    timing: Timing
-    attempt: int = 1
-
-
-TIMING_COLUMNS = [field.name for field in fields(Timing)]
-STATION_COLUMNS = ["choice", "rt", "paradigm", "group", "simulated", "sounds", "run", "attempt"]
-
-
 class StoredSchedule(Settings):
-    """A session's trials, as kept in schedules/."""
+    """A session's trials, as kept in schedules/. Format 1 is format 2 without `elements`."""
 
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 2
     trials: list[Trial]
 
 
@@ -110,12 +81,12 @@ class Session:
             record.paradigm,
             record.group,
             int(record.simulated),
-            "|".join(word.name for _, word in spoken(trial)),
+            "|".join(speech.word.name for speech in trial.spoken()),
             len(record.runs),
             response.attempt,
-            *(getattr(response.timing, name) for name in TIMING_COLUMNS),
+            *response.timing,
         ]
-        rest = csv_line([_rounded(cell) for cell in cells]).encode("utf-8")
+        rest = csv_line([_to_tenth_of_ms(cell) for cell in cells]).encode("utf-8")
         # Not append mode, which would quietly start a new file if this one had been moved.
         with self.log.open("r+b") as file:
             file.seek(0, os.SEEK_END)
@@ -143,8 +114,7 @@ class Session:
         self.record = record
 
     def _header(self) -> bytes:
-        names = ["participant", "trial", *self._design, *STATION_COLUMNS, *TIMING_COLUMNS]
-        return csv_line(names).encode("utf-8")
+        return csv_line(["participant", "trial", *self._design, *LOG_COLUMNS]).encode("utf-8")
 
     def _row_start(self, index: int) -> bytes:
         """The part of a row that the schedule fixes."""
@@ -175,8 +145,8 @@ def _schedule_path(folder: Path, record: Record) -> Path:
     return folder / "schedules" / f"{record.participant}.json"
 
 
-def _rounded(cell: Any) -> Any:
-    """To a tenth of a millisecond, and never -0."""
+def _to_tenth_of_ms(cell: Any) -> Any:
+    """A time is rounded, and never to -0. Other cells stay as they are."""
     return round(cell, 4) + 0.0 if isinstance(cell, float) else cell
 
 

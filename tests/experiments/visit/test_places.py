@@ -5,15 +5,18 @@ import subprocess
 import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cuelab.experiments.station.places import take_place
-from cuelab.experiments.station.session import Response, Timing
-from cuelab.experiments.station.status import abandon_session, session_status
+from cuelab.experiments import Response
+from cuelab.experiments.station import running
+from cuelab.experiments.visit.places import assign_group
+from cuelab.experiments.visit.status import abandon_session, session_status
 from cuelab.model.errors import InputError
+from cuelab.tables.record import Timing
 from cuelab.tables.trials import read_trials
 
 GROUPS = ["a", "b", "c", "d"]
@@ -23,29 +26,29 @@ GROUPS = ["a", "b", "c", "d"]
 def test_groups_never_differ_by_more_than_one(tmp_path_factory, size, seeds):
     folder, counts = tmp_path_factory.mktemp("places"), dict.fromkeys(GROUPS[:size], 0)
     for number, seed in enumerate(seeds):
-        counts[take_place(folder, f"p{number}", GROUPS[:size], seed)] += 1
+        counts[assign_group(folder, f"p{number}", GROUPS[:size], seed)] += 1
         assert max(counts.values()) - min(counts.values()) <= 1
 
 
 def test_blocks_come_in_many_orders(tmp_path):
-    groups = [take_place(tmp_path, f"p{i}", GROUPS, i) for i in range(60)]
+    groups = [assign_group(tmp_path, f"p{i}", GROUPS, i) for i in range(60)]
     assert len({tuple(groups[i : i + 4]) for i in range(0, 60, 4)}) > 7
 
 
 def test_stations_that_start_together_never_share_a_place(tmp_path):
     with ThreadPoolExecutor(8) as stations:
-        groups = stations.map(lambda i: take_place(tmp_path, f"p{i}", GROUPS, 0), range(80))
+        groups = stations.map(lambda i: assign_group(tmp_path, f"p{i}", GROUPS, 0), range(80))
     assert Counter(groups) == dict.fromkeys(GROUPS, 20)
     assert len({path.read_bytes() for path in (tmp_path / "places").iterdir()}) == 80
 
 
 def test_a_place_taken_just_before_a_crash_is_kept_for_its_id_and_later_freed(tmp_path):
-    group = take_place(tmp_path, "p1", ["a", "b"], 1)
-    assert {take_place(tmp_path, "P1", ["a", "b"], seed) for seed in range(5)} == {group}
+    group = assign_group(tmp_path, "p1", ["a", "b"], 1)
+    assert {assign_group(tmp_path, "P1", ["a", "b"], seed) for seed in range(5)} == {group}
     (claim,) = (tmp_path / "places").iterdir()
-    assert take_place(tmp_path, "p2", ["a", "b"], 1) != group
+    assert assign_group(tmp_path, "p2", ["a", "b"], 1) != group
     os.utime(claim, (0, 0))
-    assert take_place(tmp_path, "p3", ["a", "b"], 2) == group
+    assert assign_group(tmp_path, "p3", ["a", "b"], 2) == group
     assert all(path.name.startswith("1-") for path in (tmp_path / "places").iterdir())
 
 
@@ -114,3 +117,9 @@ def test_without_the_station_extra_status_works_and_run_says_what_to_install(stu
     for result in (without("run", "order", "--robot"), without("check")):
         assert result.returncode == 2
         assert result.stderr.count("\n") == 1 and "cuelab[station]" in result.stderr
+
+
+def test_on_a_python_that_psychopy_lacks_the_station_says_which_to_use(monkeypatch):
+    monkeypatch.setattr(running, "sys", SimpleNamespace(version_info=(3, 13, 1)))
+    with pytest.raises(InputError, match=r"Python 3\.11 or 3\.12"), running.station_libraries():
+        raise ModuleNotFoundError(name="psychopy")

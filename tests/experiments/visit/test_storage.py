@@ -16,11 +16,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cuelab.analysis import write_report
-from cuelab.experiments.station.booking import Stopped
-from cuelab.experiments.station.folder import read_record
-from cuelab.experiments.station.session import Response, Timing, split_log
+from cuelab.experiments import Response, Stopped
+from cuelab.experiments.visit.folder import read_record
+from cuelab.experiments.visit.session import split_log
 from cuelab.model.errors import InputError
 from cuelab.stimuli.library import collect
+from cuelab.tables.record import Timing
 from cuelab.tables.trials import read_people, read_trials
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs fork and resource limits")

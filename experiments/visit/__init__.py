@@ -1,0 +1,1 @@
+"""A visit from consent to debriefing, and its files. A player supplies the screen."""
