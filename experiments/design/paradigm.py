@@ -100,9 +100,7 @@ def _table(
             raise ValueError(names)
         rows += map(Trial.row, trials)
         lengths.append(len(trials))
-        if len(rows) > 50_000 or len(lengths) == len(
-            people
-        ):  # A table is far smaller than its rows.
+        if len(rows) > 50_000 or len(lengths) == len(people):  # Rows take far more memory.
             parts.append(pd.DataFrame(rows))
             rows = []
     table = pd.concat(parts, ignore_index=True)

@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from ...stimuli.library import Sound, Stimuli
 from ...tables.record import Timing
 from ..design.schedule import Trial
 from .presentation import Presentation
 from .settings import Question, StationSettings
+
+if TYPE_CHECKING:  # `status` must work without the libraries for stimuli.
+    from ...stimuli.library import Sound, Stimuli
 
 
 class Stopped(Exception):
@@ -30,7 +32,7 @@ class Materials:
 
     settings: StationSettings
     instructions: list[str]
-    stimuli: Stimuli
+    stimuli: "Stimuli"
     presentations: list[Presentation]
     robot: bool
 
@@ -53,7 +55,7 @@ class Player(Protocol):
         """Return the key of one of `question.choices`."""
         ...
 
-    def listen(self, text: str, sounds: Sequence[tuple[float, Sound]], seconds: float) -> None:
+    def listen(self, text: str, sounds: Sequence[tuple[float, "Sound"]], seconds: float) -> None:
         """Show `text` for `seconds`, and play each sound at its onset."""
         ...
 

@@ -1,9 +1,12 @@
 """A participant who knows only what the rig's screen shows and its speaker plays."""
 
+import itertools
+import json
+import random
 import time
 import zlib
 
-from .rig import ACCENT, GREEN, PALE, RED, Recorder, count_sounds, wait_for
+from .rig import ACCENT, GREEN, LIT, PALE, RED, Recorder, count_sounds, wait_for
 
 
 class Person:
@@ -70,7 +73,7 @@ class Person:
         """The colour of the frame around the card that was clicked, if there is one."""
         return next((colour for colour in (GREEN, RED) if self.rig.patches(colour, 0.4)), None)
 
-    def _click_until(self, where, done, what, patience=5):
+    def _click_until(self, where, done, what, patience=5, presses=1):
         last = -patience
 
         def attempt():
@@ -78,7 +81,7 @@ class Person:
             if done():
                 return True
             if time.monotonic() - last > patience:
-                self.rig.click(*where[:2])
+                self.rig.click(*where[:2], presses)
                 last = time.monotonic()
             return False
 
@@ -87,3 +90,99 @@ class Person:
     def _glance(self):
         step = self.rig.height // 240
         return zlib.crc32(self.rig.pixels[::step, ::step].tobytes())
+
+
+class Lifelike(Person):
+    """Goes through a whole visit as people do: slowly, and not only where they are meant to.
+
+    Thinking takes from 0.2 to `think` seconds, and `first` on the first trial. Each later trial has
+    one lapse, in turn. A page between trials is left alone for `away` seconds.
+    """
+
+    def __init__(self, rig, process, log, seed, first=20, think=20, away=130):
+        super().__init__(rig, process, log)
+        self.rng, self.first, self.think, self.away = random.Random(seed), first, think, away
+        self.clicked, self.thought, self.escaped = [], [], []
+        lapses = [self._click_beside, self._hold_a_key, self._press_escape, self._hide_window]
+        self._lapses = itertools.cycle(self.rng.sample(lapses, len(lapses)))
+
+    def visit(self):
+        """From consent to debriefing, with one round of the sound check if there are words."""
+        self.press("consent")
+        self.wait(lambda: self.log.exists() or self._pass_sound_check(), "the start")
+        planned = json.loads(self.log.with_suffix(".json").read_bytes())["planned_trials"]
+        self.press("instructions")
+        while self.rows() < planned:
+            if (
+                self.wait(lambda: self.rig.is_page() or self._options(), "a trial or a page")
+                is True
+            ):
+                time.sleep(self.away)
+                self.press("break or instructions")
+            else:
+                self._trial()
+        while self.wait(self._last_pages, "a question") == "question":
+            self.choose("question", self.rng.randrange(len(self.rig.patches(PALE))))
+        self.press("debriefing")
+
+    def assert_logged_faithfully(self, trials):
+        """`trials` is this person's finished log, as read for analysis."""
+        assert trials["trial"].tolist() == list(range(1, len(self.clicked) + 1))
+        assert set(trials["complete"]) == {1} and set(trials["run"]) == {1}
+        for trial, side in zip(trials.itertuples(), self.clicked, strict=True):
+            assert trial.choice == trial.options.split("|")[side], trial
+            assert trial.attempt == 1 + (trial.trial in self.escaped), trial
+            assert trial.rt > self.thought[trial.trial - 1] - 2, trial  # Some open 1.8 s late.
+
+    def _pass_sound_check(self):
+        if len(self.rig.patches(PALE)) == 4:
+            self.count_words()
+        elif self.rig.is_page() and self.rig.patches(ACCENT):
+            time.sleep(1)  # Without a sound check, these are the instructions.
+            if not self.log.exists() and self.rig.patches(ACCENT):
+                self.heard()
+                self.press("sound check")
+
+    def _last_pages(self):
+        page = self._glance()
+        kind = "question" if self.rig.patches(PALE) else self.rig.patches(ACCENT) and "debriefing"
+        time.sleep(0.2)
+        return self.rig.is_page() and self._glance() == page and kind
+
+    def _options(self):
+        """The lowest row of cards, once it is complete."""
+        cards = [] if self.verdict() or self.rig.patches(LIT, 0.1) else self.rig.cards()
+        row = [card for card in cards if abs(card[1] - cards[-1][1]) < 10]
+        centred = row and abs(row[0][0] + row[-1][0] - self.rig.width) < 10
+        return centred and (len(row) > 1 or len(cards) == 1) and len(cards) != 3 and row
+
+    def _trial(self):
+        rows = self.rows()
+        if rows:
+            next(self._lapses)()
+        options = self.wait(self._options, "the options")
+        seconds = 0.2 * (self.think / 0.2) ** self.rng.random() if rows else self.first
+        time.sleep(seconds)
+        side, presses = self.rng.randrange(len(options)), self.rng.choice([1, 2])
+        self._click_until(options[side], lambda: self.rows() > rows, "a trial", 2, presses)
+        self.clicked.append(side)
+        self.thought.append(seconds)
+        self.wait(lambda: not self.verdict(), "the end of the feedback")
+
+    def _click_beside(self):
+        for x, y in [(10, 10), (self.rig.width // 2, self.rig.height - 20)]:
+            self.rig.click(x, y)
+
+    def _hold_a_key(self):
+        self.rig.xdotool("keydown", "space", "sleep", 0.8, "keyup", "space")
+
+    def _press_escape(self):
+        self.rig.xdotool("keydown", "Escape", "sleep", 0.8, "keyup", "Escape")
+        self.press("go on")
+        self.escaped.append(self.rows() + 1)
+
+    def _hide_window(self):
+        """As a screen saver does, which leaves the window to draw itself again."""
+        self.rig.xdotool(
+            "search", "--name", "^cuelab$", "windowunmap", "--sync", "windowmap", "--sync"
+        )

@@ -102,9 +102,9 @@ class Rig(ExitStack):
     def xdotool(self, *arguments):
         subprocess.run(["xdotool", *map(str, arguments)], env=self.env, check=True, timeout=60)
 
-    def click(self, x, y):
+    def click(self, x, y, presses=1):
         """The shortest click there is: down and up with nothing between."""
-        self.xdotool("mousemove", x, y, "mousedown", 1, "mouseup", 1)
+        self.xdotool("mousemove", x, y, *["mousedown", 1, "mouseup", 1] * presses)
 
     def screenshot(self, path):
         Image.fromarray(self.pixels.copy()).save(path)

@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import time
+from concurrent.futures import ThreadPoolExecutor
 from itertools import compress
 from pathlib import Path
 
@@ -12,14 +13,15 @@ import numpy as np
 import pytest
 
 from cuelab.analysis.fitting.replaying import replay
+from cuelab.experiments.design.paradigm import built_in_paradigms
 from cuelab.experiments.design.schedule import stimuli_of
 from cuelab.experiments.visit.folder import read_record
 from cuelab.experiments.visit.session import stored_schedule
 from cuelab.stimuli.library import collect
 from cuelab.tables.trials import read_people, read_trials
 
-from .person import Person
-from .rig import GREEN, RED, match
+from .person import Lifelike, Person
+from .rig import GREEN, RED, Rig, match
 
 QUICK = "[station]\nfeedback_duration = 0.1\nsound_check_rounds = 0\nask = []\n"
 BLOCKING = """
@@ -115,6 +117,29 @@ def test_a_whole_visit_of_blocking_by_a_user_who_is_not_root(rig):
     (run,) = read_record(data / "p1.json").runs
     assert run.equipment["sound_checks"] == 2 and "ALSA" in run.equipment["audio_device"]
     assert (data / "p1.csv").stat().st_uid != 0
+
+
+def test_a_lifelike_person_finishes_every_built_in_paradigm(rig):
+    """Side by side, since they mostly wait. The first trial of each takes over four seconds."""
+    station = "[station]\nfeedback_duration = 0.2\nsound_check_rounds = 0\nask = ['gender']\n"
+    studies = {
+        "blocking": BLOCKING.split("[station]")[0] + station,
+        "order": ORDER + station,
+        "reversal": "period = 3\nperiods = 2\n" + station + "break_every = 3",
+    }
+    assert studies.keys() == built_in_paradigms().keys()
+
+    def sit(name, rig):
+        (rig.folder / "study.toml").write_text(studies[name], encoding="utf-8")
+        process = rig.cuelab("run", name, "--participant", "p1", "--settings", "study.toml")
+        person = Lifelike(rig, process, rig.folder / "data" / "p1.csv", name, 5, 0.6, away=4)
+        person.visit()
+        assert ended(person)[0] == 0
+        return person
+
+    with Rig() as second, Rig() as third, ThreadPoolExecutor(3) as pool:
+        for person in pool.map(sit, studies, [rig, second, third]):
+            person.assert_logged_faithfully(read_trials(person.log.parent))
 
 
 def test_order_is_stopped_by_escape_and_resumed_once_the_assistant_confirms(rig):

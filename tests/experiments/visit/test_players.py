@@ -67,8 +67,7 @@ def test_a_visit_comes_in_order_and_its_log_says_what_was_not_measured(study):
         f"Welcome First ? That ? ? ? You {phase} Night {phase} ? ? ? That closed"
     )
     assert (outcome.ended, outcome.trials) == ("finished", 12)
-    trials = read_trials(study.data)
-    assert trials[["timing_error", "audio_dropouts"]].isna().all(axis=None)
+    assert all(line.endswith(",1,1,,,,,,,,") for line in outcome.log.read_text("utf-8").split()[1:])
     assert session_status(study.data)["mistimed_trials"].tolist() == [0]
     assert read_people(study.data)["native_language"].tolist() == ["English"]
     assert read_record(study.data / "p1.json").runs[0].equipment == {"sound_checks": 2}
