@@ -1,11 +1,13 @@
 """Gathering the sounds and pictures that a session needs."""
 
-import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
+from ..model.errors import InputError
 from .cache import cached, digest
+from .own_files import ENDINGS, NAMES, OwnFiles
 from .pictures import render, square
 from .sound import RATE as RATE
 from .sound import Sound as Sound
@@ -23,6 +25,7 @@ class Stimuli:
     `files` and `hashes` are keyed by `file_name`: where each was read from, and its SHA-256.
     """
 
+    folder: Path | None = None
     sounds: dict[Word, Sound] = field(default_factory=dict)
     pictures: dict[str, Path] = field(default_factory=dict)
     files: dict[str, Path] = field(default_factory=dict)
@@ -31,7 +34,7 @@ class Stimuli:
 
 
 def file_name(stimulus: Word | str) -> str:
-    """The place of a word or a picture within a folder of stimuli."""
+    """The name of a word or a picture in a session's record, whichever file supplies it."""
     if isinstance(stimulus, Word):
         return f"sounds/{stimulus.name}.wav"
     return f"pictures/{stimulus}.png"
@@ -60,61 +63,61 @@ def collect(
     Stimuli
         With one sentence in `problems` for each stimulus that is missing, unfit or cannot be made.
     """
-    stimuli = Stimuli()
-    if folder is not None and not any(Path(folder, k).is_dir() for k in ("sounds", "pictures")):
-        stimuli.problems.append(f"{folder} must be a folder that holds sounds/ or pictures/.")
-        return stimuli
+    try:
+        own = None if folder is None else OwnFiles(Path(folder))
+    except InputError as problem:
+        return Stimuli(problems=[str(problem)])
+    stimuli = Stimuli(own and own.folder)
     for stimulus in progress(sorted({*words, *pictures}, key=file_name)):
         try:
-            _add(stimuli, stimulus, folder)
-        except ValueError as problem:
-            stimuli.problems.append(f"{problem}.")
+            _add(stimuli, stimulus, own and _own_file(stimulus, own))
+        except InputError as problem:
+            stimuli.problems.append(str(problem))
         except OSError as error:
-            stimuli.problems.append(
-                f"{error}. Set CUELAB_CACHE to a folder where stimuli can be written."
-            )
+            stimuli.problems.append(f"{error}. Set CUELAB_CACHE to a folder that can be written.")
             break
     return stimuli
 
 
-def _add(stimuli: Stimuli, stimulus: Word | str, folder: str | Path | None) -> None:
+def _own_file(stimulus: Word | str, own: OwnFiles) -> Path | None:
+    """A word with nothing but a syllable may also be in a file of that name."""
+    if isinstance(stimulus, Word):
+        kind, plain = "sounds", stimulus == Word(stimulus.syllable)
+        names = [stimulus.name, *[stimulus.syllable] * plain]
+    else:
+        kind, names = "pictures", [stimulus]
+    path = own.find(kind, names)
+    if kind in own.kinds and not path and stimulus != "creature":
+        raise InputError(
+            f"{own.folder / kind}/{names[0]} is missing. Add it as {', '.join(ENDINGS[kind])}, "
+            f"or name its file in {NAMES}."
+        )
+    return path
+
+
+def _add(stimuli: Stimuli, stimulus: Word | str, own: Path | None) -> None:
     name = file_name(stimulus)
-    kind, base_name = name.split("/", 1)
-    if re.search(r'[<>:"/\\|?*\x00-\x1f]', base_name) or len(base_name.encode()) > 200:
-        raise ValueError(f"{base_name!r} cannot be the name of a file in {kind}/")
-    needed = name if stimulus == "creature" else kind
-    own = folder is not None and Path(folder, needed).exists()
-    path = Path(folder or "", name) if own else _made(stimulus)
+    make = (
+        partial(synthesise, stimulus) if isinstance(stimulus, Word) else partial(render, stimulus)
+    )
     try:
+        path = own or cached(digest(name.encode()) + name[-4:], make)
         content = _read(path)
         if isinstance(stimulus, Word):
-            stimuli.sounds[stimulus] = read_sound(content)
-        elif own:
-            stimuli.pictures[stimulus] = cached(f"{digest(content)}.png", lambda: square(content))
+            stimuli.sounds[stimulus] = read_sound(content, recorded=bool(own))
         else:
-            stimuli.pictures[stimulus] = path
-    except ValueError as problem:
-        raise ValueError(f"{path} {problem}") from None
+            shown = own and cached(f"{digest(content)}.png", partial(square, content))
+            stimuli.pictures[stimulus] = shown or path
+    except InputError as reason:
+        made = f"{name} cannot be made: {reason}. Or supply your own files."
+        raise InputError(f"{own} {reason}." if own else made) from None
     stimuli.files[name], stimuli.hashes[name] = path, digest(content)
 
 
-def _made(stimulus: Word | str) -> Path:
-    try:
-        if isinstance(stimulus, Word):
-            return cached(file_name(stimulus), lambda: synthesise(stimulus))
-        return cached(file_name(stimulus), lambda: render(stimulus))
-    except ValueError as reason:
-        raise ValueError(
-            f"{file_name(stimulus)} cannot be made: {reason}. Or supply your own files"
-        ) from None
-
-
 def _read(path: Path) -> bytes:
-    if not path.is_file():
-        raise ValueError("is missing")
     if path.stat().st_size > MOST_BYTES:
-        raise ValueError(f"is larger than {MOST_BYTES // 10**6} MB")
+        raise InputError(f"is larger than {MOST_BYTES // 10**6} MB")
     try:
         return path.read_bytes()
     except OSError as error:
-        raise ValueError(f"cannot be read: {error.strerror}") from None
+        raise InputError(f"cannot be read: {error.strerror}") from None

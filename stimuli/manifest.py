@@ -8,15 +8,17 @@ import jinja2
 import numpy as np
 import pandas as pd
 import parselmouth
+import soundfile
 
 from .library import Stimuli, collect, file_name
+from .own_files import NAMES
 from .sound import RATE, Sound, rms
 from .words import Word
 
-COLUMNS = """
-file kind source syllable tone nasal long_vot token
-f0 f0_start f0_end duration lead level peak sha256
-"""
+COLUMNS = [
+    *("file", "kind", "source", "syllable", "tone", "nasal", "long_vot", "token"),
+    *("f0", "f0_start", "f0_end", "duration", "lead", "level", "peak", "sha256"),
+]
 PITCH_RANGE = (60, 600)
 
 
@@ -28,15 +30,29 @@ def measure(stimuli: Stimuli) -> pd.DataFrame:
     full scale) leave out the silence around the word. `source` is `built-in` for any file
     identical to ours, even in a lab's folder, and otherwise `own`.
     """
-    return _table(_rows(stimuli))
+    return pd.DataFrame(_rows(stimuli), columns=COLUMNS)
 
 
 def write_stimuli(stimuli: Stimuli, folder: Path) -> pd.DataFrame:
-    """Copy every file into an empty `folder`, add `index.html`, and return the measurements."""
-    for name, path in stimuli.files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(path, folder / name)
+    """Copy every file into an empty `folder`, add `index.html`, and return the measurements.
+
+    Browsers cannot open every format, so the page shows a lab's files as the station would.
+    """
     rows = _rows(stimuli)
+    for row in rows:
+        stimulus, name = row["stimulus"], file_name(row["stimulus"])
+        row["shown"] = (
+            f"shown/{row['sha256']}{name[-4:]}" if row["source"] == "own" else row["file"]
+        )
+        for path in (folder / row["file"], folder / row["shown"]):
+            path.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(stimuli.files[name], folder / row["file"])
+        if row["kind"] == "picture" and row["source"] == "own":
+            shutil.copyfile(stimuli.pictures[stimulus], folder / row["shown"])
+        elif row["source"] == "own":
+            soundfile.write(folder / row["shown"], stimuli.sounds[stimulus].samples, RATE)
+    if stimuli.folder and (stimuli.folder / NAMES).exists():
+        shutil.copyfile(stimuli.folder / NAMES, folder / NAMES)
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True
     )
@@ -45,26 +61,23 @@ def write_stimuli(stimuli: Stimuli, folder: Path) -> pd.DataFrame:
         pictures=[row for row in rows if row["kind"] == "picture"],
     )
     (folder / "index.html").write_text(page, encoding="utf-8")
-    return _table(rows)
+    return pd.DataFrame(rows, columns=COLUMNS)
 
 
 def _rows(stimuli: Stimuli) -> list[dict[str, Any]]:
-    built_in = collect(stimuli.sounds, stimuli.pictures).hashes
-    rows = {file_name(word): _describe(word, sound) for word, sound in stimuli.sounds.items()}
-    rows |= {file_name(picture): {"kind": "picture"} for picture in stimuli.pictures}
-    return [
-        {
-            "file": name,
-            "source": "built-in" if stimuli.hashes[name] == built_in.get(name) else "own",
-            "sha256": stimuli.hashes[name],
-            **row,
-        }
-        for name, row in rows.items()
-    ]
-
-
-def _table(rows: list[dict[str, Any]]) -> pd.DataFrame:
-    return pd.DataFrame(rows, columns=COLUMNS.split())
+    built_in, rows = collect(stimuli.sounds, stimuli.pictures), []
+    for stimulus in [*stimuli.sounds, *stimuli.pictures]:
+        name = file = file_name(stimulus)
+        if stimuli.folder and stimuli.files[name] != built_in.files.get(name):
+            file = stimuli.files[name].relative_to(stimuli.folder).as_posix()
+        source = "built-in" if stimuli.hashes[name] == built_in.hashes.get(name) else "own"
+        row = {"stimulus": stimulus, "file": file, "source": source, "sha256": stimuli.hashes[name]}
+        is_word = isinstance(stimulus, Word)
+        rows.append(
+            row
+            | (_describe(stimulus, stimuli.sounds[stimulus]) if is_word else {"kind": "picture"})
+        )
+    return rows
 
 
 def _describe(word: Word, sound: Sound) -> dict[str, Any]:

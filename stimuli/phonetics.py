@@ -7,6 +7,7 @@ others follow section 3.1.2. Every other number is our assumption for a woman's 
 import re
 from dataclasses import dataclass, replace
 
+from ..model.errors import InputError
 from .words import Word
 
 Formants = tuple[float, float, float]
@@ -67,19 +68,19 @@ ASPIRABLE = ("p", "t", "k", "ts")
 
 
 def parse(word: Word) -> tuple[Onset, list[Formants], Tone]:
-    """A word's consonant, vowels and tone. A ValueError says why the voice cannot speak it."""
+    """A word's consonant, vowels and tone. An InputError says why the voice cannot speak it."""
     onsets = [*filter(None, ONSETS), *(f"{stop}h" for stop in ASPIRABLE)]
     match = re.fullmatch(f"({'|'.join(onsets)})?([{''.join(VOWELS)}]{{1,3}})", word.syllable)
     if not match:
-        raise ValueError(
+        raise InputError(
             f"a syllable is one to three of {', '.join(VOWELS)}, "
             f"alone or after one of {', '.join(onsets)}"
         )
     if word.tone not in TONES:
-        raise ValueError(f"the tones are {', '.join(TONES)}")
+        raise InputError(f"the tones are {', '.join(TONES)}")
     consonant, vowels = match.groups("")
     if word.long_vot and consonant not in ASPIRABLE:
-        raise ValueError(f"only {', '.join(ASPIRABLE)} can take a long VOT")
+        raise InputError(f"only {', '.join(ASPIRABLE)} can take a long VOT")
     onset = ONSETS[consonant.removesuffix("h")]
     if word.long_vot or consonant.endswith("h"):
         onset = replace(onset, voicing=onset.voicing + LONG_VOT - SHORT_VOT)

@@ -51,12 +51,14 @@ def test_processes_that_fill_the_cache_at_once_get_the_same_whole_files(cache):
 
 
 def test_a_change_to_the_synthesis_is_heard_at_once(cache, tmp_path):
-    copy = shutil.copytree(Path(cuelab.stimuli.__file__).parent, tmp_path / "changed")
+    folder = Path(cuelab.stimuli.__file__).parent
+    shutil.copytree(folder.parent / "model", tmp_path / "changed" / "model")
+    copy = shutil.copytree(folder, tmp_path / "changed" / "stimuli")
     source = (copy / "phonetics.py").read_text(encoding="utf-8")
     (copy / "phonetics.py").write_text(source.replace("= 0.48", "= 0.58"), encoding="utf-8")
     assert collect([Word("pa")], []).sounds[Word("pa")].duration == 0.5
     code = (
-        "from changed.library import collect, Word;"
+        "from changed.stimuli.library import collect, Word;"
         "print(collect([Word('pa')], []).sounds[Word('pa')].duration)"
     )
     environment = os.environ | {"PYTHONPATH": str(tmp_path)}
