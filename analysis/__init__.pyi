@@ -10,10 +10,10 @@ from .mixed.nested import likelihood_ratio as likelihood_ratio
 from .mixed.results import MixedFit as MixedFit
 from .plan import Plan as Plan
 from .plan import load_plan as load_plan
-from .power.recovery import recover as recover
 from .report.building import demo as demo
 from .report.building import write_report as write_report
 from .report.curves.building import fit_curves as fit_curves
 from .report.examples.gallery import write_examples as write_examples
 from .report.power.command import power as power
+from .report.recovery import recover as recover
 from .sharing.exporting import export as export

@@ -16,9 +16,10 @@ from cuelab.analysis.fitting.fit import fit_learner
 from cuelab.analysis.fitting.replaying import replay
 from cuelab.analysis.fitting.spec import LearnerSpec
 from cuelab.experiments.design.simulation import simulate
-from cuelab.model.rules import RULES
+from cuelab.model.corpus.rule import corpus_learners
 from cuelab.tables.trials import read_trials
 
+RULES = corpus_learners()
 MEDIANS = {"rate": 0.03, "exponent": 3.3, "lapse": 0.07}
 SPREAD = 0.5
 

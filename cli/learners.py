@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
-from ..model.errors import InputError
+from ..model.learners import LEARNERS
 from .options import (
     Cluster,
     Data,
@@ -17,15 +17,18 @@ from .options import (
     Seed,
     SettingsFile,
     Spread,
+    Value,
+    learner_values,
+    named_numbers,
 )
 
 if TYPE_CHECKING:
     import pandas as pd
-from .options import given
 
 app = typer.Typer()
 
-NAMES = "rescorla-wagner, positive-only, no-cue-competition, counts, adaptive-memory, or a label"
+NAMES = f"{', '.join(LEARNERS)}, or a label"
+Planned = Annotated[float | None, Option(help="Default: the plan's, or the learner's own.")]
 Learners = Annotated[
     list[str] | None, Option(help=f"{NAMES} in the plan. May be repeated. Default: the plan's.")
 ]
@@ -43,13 +46,10 @@ def replay(
     learner: Annotated[
         str | None, Option(help=f"{NAMES} in the plan. Default: the plan's first.")
     ] = None,
-    rate: Annotated[float | None, Option(help="Default: the plan's, or 0.01.")] = None,
-    exponent: Annotated[float | None, Option(help="Default: the plan's, or 1.")] = None,
-    lapse: Annotated[float | None, Option(help="Default: the plan's, or 0.")] = None,
-    value: Annotated[
-        list[str] | None,
-        Option(metavar="NAME=NUMBER", help="Another parameter, such as salience_tone=2."),
-    ] = None,
+    rate: Planned = None,
+    exponent: Planned = None,
+    lapse: Planned = None,
+    value: Value = None,
     response: Response = None,
     activations: Annotated[
         bool, Option("--activations", help="Add activation and the reaction-time predictors.")
@@ -65,14 +65,12 @@ def replay(
     from ..tables.trials import read_trials
     from ..tables.writer import write_table
 
-    values = {name: number for name, (number,) in _numbers(value, "--value", "NUMBER").items()}
-    values |= given(rate=rate, exponent=exponent, lapse=lapse)
+    values = learner_values(replay, value, rate=rate, exponent=exponent, lapse=lapse)
     with output_file(out, [data, plan]) as temporary:
         trials = read_trials(data, encoding=encoding)
         planned = load_plan(plan, trials).learners
         [spec] = choose_specs(planned, [learner or planned[0].label], response=response)
-        spec = spec.model_copy(update={"values": spec.values | values})
-        write_table(replay(trials, spec, activations=activations), temporary)
+        write_table(replay(trials, spec, activations=activations, **values), temporary)
     print(f"Wrote {out}: {spec.label} on {_described(trials)}.")
 
 
@@ -149,9 +147,9 @@ def recover(
     cluster: Cluster = None,
 ) -> None:
     """Find out whether a design can identify parameters and separate learners."""
-    from ..analysis.power.recovery import recover
+    from ..analysis.report.recovery import recover
 
-    spans = _numbers(ranges, "--range", "LOW:HIGH")
+    spans = named_numbers(ranges, "--range", "LOW:HIGH")
     recovery = recover(
         paradigm,
         n,
@@ -174,20 +172,6 @@ def print_excluded(excluded: "pd.DataFrame") -> None:
     """Say how many people the plan left out, and why."""
     for reason, number in excluded["reason"].value_counts().items():
         print(f"Excluded: {number} ({reason}).")
-
-
-def _numbers(settings: list[str] | None, option: str, form: str) -> dict[str, list[float]]:
-    """The numbers in each `NAME=form`."""
-    found = {}
-    for text in settings or []:
-        name, _, numbers = text.rpartition("=")
-        try:
-            found[name] = [float(number) for number in numbers.split(":")]
-        except ValueError:
-            name = ""
-        if not name or numbers.count(":") != form.count(":"):
-            raise InputError(f"{option} must be NAME={form}, not {text!r}.")
-    return found
 
 
 def _described(trials: "pd.DataFrame") -> str:

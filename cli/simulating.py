@@ -6,7 +6,18 @@ from typing import Annotated
 import typer
 
 from ..model.errors import InputError
-from .options import Cluster, OutFolder, ParadigmName, PlanFile, Seed, SettingsFile, Spread, given
+from ..model.learners import LEARNERS
+from .options import (
+    Cluster,
+    OutFolder,
+    ParadigmName,
+    PlanFile,
+    Seed,
+    SettingsFile,
+    Spread,
+    Value,
+    learner_values,
+)
 
 app = typer.Typer()
 
@@ -20,16 +31,17 @@ def simulate(
     out: OutFolder,
     seed: Seed = 0,
     settings: SettingsFile = None,
-    learner: str = "rescorla-wagner",
+    learner: Annotated[str, typer.Option(help=f"One of {', '.join(LEARNERS)}.")] = LEARNERS[0],
     rate: Median = None,
     exponent: Median = None,
     lapse: Median = None,
+    value: Value = None,
     spread: Spread = 0.5,
 ) -> None:
     """Write the logs of simulated participants."""
     from ..experiments.design.simulation import simulate
 
-    values = given(rate=rate, exponent=exponent, lapse=lapse)
+    values = learner_values(simulate, value, rate=rate, exponent=exponent, lapse=lapse)
     simulate(
         paradigm, n, seed=seed, settings=settings, learner=learner, spread=spread, out=out, **values
     )
@@ -54,6 +66,7 @@ def power(
     rate: Median = None,
     exponent: Median = None,
     lapse: Median = None,
+    value: Value = None,
     spread: Spread = 0.5,
     cluster: Cluster = None,
 ) -> None:
@@ -79,7 +92,7 @@ def power(
         spread=spread,
         cluster=cluster,
         out=out,
-        **given(rate=rate, exponent=exponent, lapse=lapse),
+        **learner_values(power, value, rate=rate, exponent=exponent, lapse=lapse),
     )
     shown = table[["participants", "trials", "term", "power", "low", "high", "runs", "failed"]]
     print(shown.to_string(index=False, float_format="{:.3f}".format, na_rep=""))

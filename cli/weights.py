@@ -7,7 +7,8 @@ import typer
 from typer import Argument, Option
 
 from ..model.errors import InputError
-from .options import OutFolder
+from ..model.learners import LEARNERS
+from .options import OutFolder, named_numbers
 
 app = typer.Typer()
 
@@ -24,8 +25,8 @@ def learn(
         bool, Option("--equilibrium", help="Solve for where slow learning ends (Danks 2003).")
     ] = False,
     learner: Annotated[
-        str, Option(help="rescorla-wagner, positive-only, no-cue-competition or counts.")
-    ] = "rescorla-wagner",
+        str, Option(help="A learner whose only state is its weights, such as counts.")
+    ] = LEARNERS[0],
     background: Annotated[
         bool, Option("--background", help="Add a cue that is always present.")
     ] = False,
@@ -47,15 +48,16 @@ def learn(
 ) -> None:
     """Learn weights from a file of events."""
     from ..analysis.parallel.progress import track
+    from ..model.corpus.rule import Rule
     from ..model.corpus.training import train
     from ..model.events import shuffled
-    from ..model.rules import Rule
     from ..tables.event_files import read_events
     from ..tables.outputs import output_file
     from ..tables.weight_files import load_weights, writer_for
 
     write = writer_for(out)
-    rule = Rule(learner, rate, rate_absent, limit, dict(map(_salience, salience or [])))
+    alphas = {name: x for name, (x,) in named_numbers(salience, "--salience", "NUMBER").items()}
+    rule = Rule(learner, rate, rate_absent, limit, alphas)
     if equilibrium and (rule != Rule(learner, rate) or weights or shuffle is not None):
         raise InputError(
             "--equilibrium cannot go with --rate-absent, --limit, --salience, --shuffle or "
@@ -64,9 +66,9 @@ def learn(
     with output_file(out, [events, weights]) as temporary:
         stream = read_events(events, encoding)
         if equilibrium:
-            from ..model.corpus.danks import settle
+            from ..model.corpus.danks import solve_equilibrium
 
-            learned = settle(stream, learner, background, track)
+            learned = solve_equilibrium(stream, learner, background, track)
         else:
             start = load_weights(weights) if weights else None
             order = stream if shuffle is None else shuffled(stream, shuffle)
@@ -85,11 +87,3 @@ def examples(out: OutFolder) -> None:
     from ..analysis.report.examples.gallery import write_examples
 
     print(f"Wrote {write_examples(out)}.")
-
-
-def _salience(text: str) -> tuple[str, float]:
-    name, _, value = text.rpartition("=")
-    try:
-        return name, float(value)
-    except ValueError:
-        raise InputError(f"--salience must be NAME=NUMBER, not {text!r}.") from None

@@ -1,16 +1,14 @@
-"""A straight-line filter whose memory grows while it predicts well, and shrinks when it errs."""
+"""The adaptive-memory filter on a series of measurements, as its source uses it."""
 
 from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
+from .compiling import compiled
 from .errors import InputError
-
-# Two samples are the fewest that fix a line.
-SHORTEST_MEMORY = 2
+from .learners.adaptive_memory import FILTER, refit
 
 
 class Tracked(NamedTuple):
@@ -66,47 +64,21 @@ def track_series(
     for name, value in (("p", p), ("s", s)):
         if not isinstance(value, Integral) or value < 0:
             raise InputError(f"{name} must be a whole number, 0 or more, not {value}.")
-    n = len(series)
-    prediction, estimate, memory = follow(
-        series, float(k * sigma), float(k_shrink * sigma), int(min(p, n)), int(min(s, n))
-    )
-    return Tracked(prediction[:-1], estimate, memory)
+    limits = float(k * sigma), float(k_shrink * sigma)
+    steps = int(min(p, len(series))) + 1, int(min(s, len(series)))
+    return Tracked(*compiled(_follow)(series, *limits, *steps))
 
 
-@njit(cache=True, nogil=True)
-def follow(
-    samples: np.ndarray, grow_within: float, shrink_beyond: float, p: int, s: int
+def _follow(
+    samples: np.ndarray, grow_within: float, shrink_beyond: float, grow: int, shrink: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The filter's kernel: predictions (one more than there are samples), estimates, memories.
-
-    The line needs two sums over the memory: of the samples, and of each times its age. Samples
-    enter and leave those sums one by one, so the cost does not depend on the memory's length.
-    """
-    n = len(samples)
-    prediction, estimate, memory = np.empty(n + 1), np.empty(n), np.empty(n, np.int64)
-    prediction[0] = np.nan
-    f, total, aged, stale = 0, 0.0, 0.0, 0
+    n, lines = len(samples), np.zeros(1, FILTER)
+    prediction, estimate, memory = np.empty(n), np.empty(n), np.empty(n, np.int64)
+    lines[0]["next"] = np.nan
     for t in range(n):
+        prediction[t] = lines[0]["next"]
         error = abs(samples[t] - prediction[t])
-        step = p + 1 if error <= grow_within else -s if error > shrink_beyond else 0
-        wanted = min(max(f + step, SHORTEST_MEMORY), t + 1)
-
-        f, total, aged, stale = f + 1, total + samples[t], aged + total, stale + 1
-        if stale > wanted:
-            # Summing afresh once per memory length keeps rounding errors from building up.
-            f, total, aged, stale = 0, 0.0, 0.0, 0
-        while f < wanted:
-            total += samples[t - f]
-            aged += f * samples[t - f]
-            f += 1
-        while f > wanted:
-            f -= 1
-            total -= samples[t - f]
-            aged -= f * samples[t - f]
-
-        middle = (f - 1) / 2
-        slope = (middle * total - aged) * 12 / (f * (f * float(f) - 1)) if f > 1 else 0.0
-        estimate[t] = total / f + slope * middle
-        prediction[t + 1] = estimate[t] + slope
-        memory[t] = f
+        change = grow if error <= grow_within else -shrink if error > shrink_beyond else 0
+        refit(lines[0], samples, t, change)
+        estimate[t], memory[t] = lines[0]["now"], lines[0]["f"]
     return prediction, estimate, memory

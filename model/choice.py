@@ -3,8 +3,25 @@
 Options lie along the last axis of every array. A support of NaN marks an option not on offer.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import ArrayLike
+
+from .parameters import Parameter
+
+EXPONENT = Parameter(
+    "exponent", 1.0, bounds=(0.2, 10.0), plausible=(1.0, 5.0), allowed=(0.001, 1000.0)
+)
+# Plain Luce gives some real choices a probability of 0, so every fit allows for some lapses.
+LEAST_LAPSE = 0.001
+LAPSE = Parameter("lapse", 0.0, bounds=(LEAST_LAPSE, 0.99), plausible=(0.02, 0.2), scale="logit")
+THRESHOLD = Parameter("threshold", 0.5, allowed=(-1000.0, 1000.0), personal=False)
+RESPONSES = {
+    "luce": (EXPONENT, LAPSE),
+    "softmax": (replace(EXPONENT, bounds=(0.01, 100.0)), LAPSE),
+    "threshold": (THRESHOLD, LAPSE),
+}
 
 
 def luce(support: ArrayLike, exponent: ArrayLike = 1.0, lapse: ArrayLike = 0.0) -> np.ndarray:
@@ -37,24 +54,28 @@ def log_inverse_activation(activation: ArrayLike) -> np.ndarray:
 
 
 def choose(
-    support: np.ndarray, response: str, exponent: ArrayLike, lapse: ArrayLike, level: float = 0.5
+    support: np.ndarray,
+    response: str,
+    exponent: ArrayLike = 1.0,
+    lapse: ArrayLike = 0.0,
+    threshold: ArrayLike = 0.5,
 ) -> np.ndarray:
-    """Each option's probability. `exponent` and `lapse` are one number, or one for each trial."""
+    """Each option's probability. Each parameter is one number, or one for each trial."""
     offered = ~np.isnan(support)
     exponent, lapse = (np.asarray(value, float)[..., None] for value in (exponent, lapse))
     guess = offered / np.maximum(offered.sum(axis=-1, keepdims=True), 1)
-    odds = np.exp(exponent * utilities(support, response, level))
+    odds = np.exp(exponent * utilities(support, response, threshold))
     # The best option has odds of 1, so the sum is smaller only where nothing is on offer.
     return lapse * guess + (1 - lapse) * odds / np.maximum(odds.sum(axis=-1, keepdims=True), 1)
 
 
-def utilities(support: np.ndarray, response: str, level: float = 0.5) -> np.ndarray:
+def utilities(support: np.ndarray, response: str, threshold: ArrayLike = 0.5) -> np.ndarray:
     """Each option's log-odds against the best one, at an exponent of 1 and with no lapses.
 
     The three rules differ only in this. On this scale no exponent can overflow.
     """
     if response == "threshold":
-        strength = np.where(support > level, 0.0, -np.inf)
+        strength = np.where(support > np.asarray(threshold)[..., None], 0.0, -np.inf)
     elif response == "softmax":
         strength = np.fmax(support, -np.inf)
     else:

@@ -10,6 +10,10 @@ from .errors import InputError
 from .events import BACKGROUND, Event, Events, Features, as_events, dimension, features, one_by_one
 
 
+class ConfiguralCue(str):
+    """The name that `configural` gives to a compound, as opposed to a name with `&` in it."""
+
+
 def background(events: Events) -> Iterator[Event]:
     """Add a cue that is always present. It does the work of a regression's intercept."""
     for event in as_events(events):
@@ -26,7 +30,7 @@ def configural(events: Events, elements: bool = True) -> Iterator[Event]:
         parts = sorted(set(event.cues) - {BACKGROUND})
         if len(parts) > 1:
             kept = [cue for cue in event.cues if elements or cue == BACKGROUND]
-            event = event._replace(cues=(*kept, "&".join(parts)))
+            event = event._replace(cues=(*kept, ConfiguralCue("&".join(parts))))
         yield event
 
 

@@ -1,21 +1,30 @@
-"""Replay: each participant starts from zero weights and meets their own trials in their order."""
+"""Replay: each participant starts afresh, and meets their own trials in their order."""
 
-from collections.abc import Iterable, Sequence
-from itertools import chain
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, pairwise
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .choice import choose
+from .choice import RESPONSES, choose
+from .compiling import compiled_with
 from .errors import InputError
 from .events import Event, dimension, features
-from .learner import ADAPTIVE_MEMORY, SALIENCE, Learner, Values, value_of
-from .replay_kernel import GIVEN, Lists, remembered, run
-from .rules import diverges, rule_number
+from .learner import Learner
+from .parameters import LIMIT, Values, with_defaults
+from .replay_loop import Coded, Lists, replay_all
+from .salience import SALIENCE, names_for, saliences
+from .theory import Task, diverges, largest
 
 # The most numbers in any one array of a replay: 400 MB.
 MOST_NUMBERS = 50_000_000
+
+
+class Divergence(InputError):
+    """Learning ran away at these values of the parameters."""
 
 
 def choice_probabilities(
@@ -68,7 +77,7 @@ class Sessions:
     ) -> None:
         kinds: dict[tuple[str, str, str, Any], int] = {}
         rows = zip(cues, outcomes, options, learn, strict=True)
-        self.learner = learner
+        self.learner, self.parameters = learner, learner.parameters
         self.kinds = np.array([kinds.setdefault(row, len(kinds)) for row in rows], np.int32)
         self.edges = np.append(starts, len(self.kinds)).astype(np.int64)
         self.participants = len(self.edges) - 1
@@ -84,136 +93,167 @@ class Sessions:
         lessons = [e if kind[3] else Event((), ()) for e, kind in zip(seen, kinds, strict=True)]
         self.cue_rows = _numbered(event.cues for event in lessons)
         self.outcome_columns = _numbered(event.outcomes for event in lessons)
+        self.learned_cues = list(self.cue_rows)
         _limit("cues by outcomes", len(self.cue_rows), len(self.outcome_columns))
         _limit("different trials by outcomes", len(kinds), len(self.outcome_columns))
-        self.cues = _as_lists([[self.cue_rows[cue] for cue in event.cues] for event in lessons])
-        self.present = np.zeros((len(kinds), len(self.outcome_columns)))
+        present = np.zeros((len(kinds), len(self.outcome_columns)))
         for kind, event in enumerate(lessons):
-            self.present[kind, [self.outcome_columns[name] for name in event.outcomes]] = 1.0
+            present[kind, [self.outcome_columns[name] for name in event.outcomes]] = 1.0
 
         offers = [(cues, split_options(options)) for cues, _, options, _ in kinds]
         self.option_counts = np.array([len(options) for _, options in offers], np.int32)
         self.width = int(self.option_counts.max(initial=0))
         _limit("trials by options", len(self.kinds), self.width)
-        pairs = dict.fromkeys((cues, option) for cues, options in offers for option in options)
-        places = {pair: self._support_places(*pair) for pair in pairs}
-        self.probes = _as_lists(
-            [
-                places[cues, options[k]] if k < len(options) else []
-                for cues, options in offers
-                for k in range(self.width)
+        # The first patterns are single cues, numbered as the cues are, whose weights can be read.
+        self._patterns = {(cue,): row for cue, row in self.cue_rows.items()}
+        taught = [self._pattern(event.cues) if event.cues else -1 for event in lessons]
+        self._lessons = _as_lists([[self.cue_rows[cue] for cue in e.cues] for e in lessons])
+        self._probes = self._support_probes(offers, taught)
+        patterns = _as_lists([[self.cue_rows[cue] for cue in cues] for cues in self._patterns])
+        self._coded = Coded(self.kinds, patterns, np.array(taught, np.int64), present)
+        self._showings = self._most_showings()
+        self._check_state()
+
+    def _pattern(self, cues: tuple[str, ...]) -> int:
+        """A number for these cues. One that is only ever tested gets its row here."""
+        for cue in cues:
+            self.cue_rows.setdefault(cue, len(self.cue_rows))
+        return self._patterns.setdefault(cues, len(self._patterns))
+
+    def _support_probes(self, offers: list[tuple[str, list[str]]], taught: list[int]) -> Lists:
+        """An option's support is its activation by the cues, plus theirs by the option.
+
+        Only the direction that was trained adds anything.
+        """
+        probed = {
+            (cues, option): [
+                (self._pattern(event.cues), self.outcome_columns[outcome])
+                for event in self.learner.sees([(cues, option), (option, cues)])
+                for outcome in event.outcomes
+                if event.cues and outcome in self.outcome_columns
             ]
-        )
+            for cues, option in dict.fromkeys((c, o) for c, options in offers for o in options)
+        }
+        probes = []
+        for (cues, options), lesson in zip(offers, taught, strict=True):
+            own = [
+                (*probe, k) for k, option in enumerate(options) for probe in probed[cues, option]
+            ]
+            # Each pattern is then predicted once, and the last prediction serves for learning too.
+            probes.append(sorted(own, key=lambda probe: (probe[0] == lesson, probe[0])))
+        return _as_probes(probes)
 
-    def _support_places(self, cues: str, option: str) -> list[int]:
-        """`W[C→O] + W[bg→O]`, then `W[O→C] + W[bg→C]`. Only the trained direction holds weight."""
-        both_ways = self.learner.sees([(cues, option), (option, cues)])
-        return [place for event in both_ways for place in self._places(event.cues, event.outcomes)]
+    def _most_showings(self) -> np.ndarray:
+        cues, edges = self._lessons
+        showings = np.zeros(len(self.cue_rows), np.int64)
+        for first, last in pairwise(self.edges):
+            times = np.bincount(self.kinds[first:last], minlength=len(edges) - 1)
+            own = np.bincount(cues, times.repeat(np.diff(edges)), len(showings))
+            showings = np.maximum(showings, own.astype(np.int64))
+        return showings
 
-    def _places(self, cues: Sequence[str], outcomes: Sequence[str]) -> list[int]:
-        rows = [self.cue_rows[cue] for cue in cues if cue in self.cue_rows]
-        columns = [self.outcome_columns[name] for name in outcomes if name in self.outcome_columns]
-        return [row * len(self.outcome_columns) + column for row in rows for column in columns]
+    def _check_state(self) -> None:
+        """Refuse a state that is too large. Zeros take no memory until they are used."""
+        p = SimpleNamespace(**with_defaults(self.parameters, {}))
+        try:
+            state = self.learner.theory.start(self._task({}), p)
+        except MemoryError:
+            state = np.broadcast_to(0, (1, MOST_NUMBERS + 1))
+        for part in state if isinstance(state, tuple) else [state]:
+            _limit(f"the state of {self.learner.learner}", np.size(part))
+
+    def _task(self, values: Values) -> Task:
+        shape = len(self.cue_rows), len(self.outcome_columns)
+        return Task(*shape, self._showings, self._salience(values))
+
+    def _salience(self, values: Values) -> np.ndarray:
+        given = {n.removeprefix(SALIENCE): v for n, v in values.items() if n.startswith(SALIENCE)}
+        return saliences(self.cue_rows, given)
 
     @property
     def people(self) -> np.ndarray:
         """The number of each row's participant."""
         return np.repeat(np.arange(self.participants), np.diff(self.edges))
 
-    @property
-    def can_diverge(self) -> bool:
-        return self.learner.learner not in ("counts", ADAPTIVE_MEMORY)
+    def cues_scaled_by(self, salience: str) -> set[str]:
+        """The cues that are learned from and take the parameter `salience_<dimension or cue>`."""
+        name = salience.removeprefix(SALIENCE)
+        return {cue for cue in self.learned_cues if name in names_for(cue)}
 
-    def cues_of(self, name: str) -> list[int]:
-        """The rows of the cues that `name` stands for, as a cue or as a dimension."""
-        return [
-            row
-            for cue, row in self.cue_rows.items()
-            if name == cue or (name == dimension(cue) and not self._is_compound(cue))
-        ]
+    def has(self, name: str) -> bool:
+        """False only for the salience of something that these trials do not teach."""
+        return not name.startswith(SALIENCE) or bool(self.cues_scaled_by(name))
 
-    def _is_compound(self, cue: str) -> bool:
-        return self.learner.configural and "&" in cue
-
-    def checked(self, values: dict[str, Any]) -> Values:
+    def checked(self, values: Mapping[str, Any]) -> Values:
         """`values` as numbers, if the learner has such parameters and the trials such cues."""
         for name in values:
-            cue = name.removeprefix(SALIENCE)
-            if cue != name and not self.cues_of(cue):
+            if not self.has(name):
+                cue = name.removeprefix(SALIENCE)
                 raise InputError(f"{name}: no cue or dimension called {cue} is learned from.")
         return self.learner.checked_values(values, self.participants)
-
-    def salience(self, values: Values) -> np.ndarray:
-        """Each cue's salience: its own, or else that of its dimension, or else 1."""
-        salience = np.ones(len(self.cue_rows))
-        for name in sorted(name for name in values if name.startswith(SALIENCE)):
-            salience[self.cues_of(name.removeprefix(SALIENCE))] = values[name]
-        return salience
 
     def fastest_rate(self, values: Values) -> float:
         """The highest rate, up to 1, at which learning cannot diverge on these trials.
 
-        An event multiplies its own error by `1 - rate * load`, where the load is the summed
-        salience of the cues that compete. That must stay above -1; here it stays above -0.9.
+        A trial multiplies its own error by `1 - rate * load`. That must stay above -1; here it
+        stays above -0.9.
         """
-        loads = self.salience(values)
-        if self.learner.learner in ("rescorla-wagner", "positive-only"):
-            loads = np.diff(np.append(0.0, np.cumsum(loads[self.cues.items]))[self.cues.edges])
+        loads = self.learner.theory.loads(self._salience(values), *self._lessons)
         return 1.9 / float(loads.max(initial=1.9))
 
     def support(self, values: Values, rows: np.ndarray | None = None) -> np.ndarray:
         """Each option's support on `rows` (default: all), and NaN beyond a row's options."""
         rows = np.arange(len(self.kinds)) if rows is None else rows
-        sums = self._sums(values, self.probes, self.width, rows)
+        sums = self._replay(values, self._probes, self.width, rows)
         if self.width and (self.option_counts < self.width).any():
             sums[np.arange(self.width)[:, None] >= self.option_counts[self.kinds[rows]]] = np.nan
         return sums.T
 
     def probabilities(self, values: Values) -> np.ndarray:
         """Each option's probability on each row, and 0 beyond a row's options."""
-        exponent, lapse = (
-            np.repeat(self._each(values, name), np.diff(self.edges))
-            for name in ("exponent", "lapse")
-        )
-        level = float(value_of(values, "threshold"))
-        return choose(self.support(values), self.learner.response, exponent, lapse, level)
+        filled, response = with_defaults(self.parameters, values), self.learner.response
+        by_row = {
+            p.name: np.full(self.participants, filled[p.name]).repeat(np.diff(self.edges))
+            for p in RESPONSES[response]
+        }
+        return choose(self.support(values), response, **by_row)
 
     def weights(self, values: Values, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
-        """The weight of each (cue, outcome) pair as each trial begins: rows by pairs."""
+        """As each trial begins, how much each cue alone activates its outcome: rows by pairs."""
         _limit("trials by pairs", len(self.kinds), len(pairs))
-        probes = [self._places([cue], [outcome]) for cue, outcome in pairs] * len(self.present)
-        return self._sums(values, _as_lists(probes), len(pairs), np.arange(len(self.kinds))).T
+        probes = [
+            (self._patterns[cue,], self.outcome_columns[outcome], k)
+            for k, (cue, outcome) in enumerate(pairs)
+            if cue in self.learned_cues and outcome in self.outcome_columns
+        ]
+        every_kind = _as_probes([sorted(probes)] * len(self.option_counts))
+        return self._replay(values, every_kind, len(pairs), np.arange(len(self.kinds))).T
 
-    def _each(self, values: Values, name: str) -> np.ndarray:
-        return np.full(self.participants, value_of(values, name), float)
-
-    def _sums(self, values: Values, probes: Lists, width: int, rows: np.ndarray) -> np.ndarray:
-        name, limit = self.learner.learner, float(value_of(values, "limit"))
-        if name == ADAPTIVE_MEMORY:
-            shown = int(np.diff(self.cues.edges)[self.kinds].sum())
-            _limit("cues shown by outcomes", shown, len(self.outcome_columns))
-            critical_error = self._each(values, "critical_error")
-            given = remembered(self.people, self.kinds, self.cues, self.present, critical_error)
-            rule = GIVEN
-        else:
-            rule, given = rule_number(name), np.empty((0, 0))
+    def _replay(self, values: Values, probes: Lists, width: int, rows: np.ndarray) -> np.ndarray:
+        theory, values = self.learner.theory, with_defaults(self.parameters, values)
         slots = np.full(len(self.kinds), -1, np.int32)
         slots[rows] = np.arange(len(rows), dtype=np.int32)
-        sums = np.empty((width, len(rows)))
-        rates = self._each(values, "rate"), self._each(values, "rate_absent")
-        trials = self.edges, self.kinds, self.cues, self.present
-        weights = np.empty((len(self.cue_rows), len(self.outcome_columns)))
-        scratch = weights, weights.ravel(), np.empty(len(self.outcome_columns))
-        salience = self.salience(values)
-        run(*trials, probes, slots, rule, *rates, salience, limit, given, scratch, sums)
-        # Many cues can add up to great support at a stable rate too.
-        suspect = self.can_diverge and diverges(sums, limit)
-        if suspect and np.max(rates) > 1.01 * self.fastest_rate(values):
-            raise InputError(
-                f"Learning diverges at a rate of {np.max(rates):g}. On these trials, {name} is "
+        people, sums = theory.records(values, self.participants), np.zeros((width, len(rows)))
+        loop = compiled_with(replay_all, theory)
+        loop(people, self.edges, self._task(values), self._coded, probes, slots, sums)
+        if diverges(sums, np.max(values.get(LIMIT.name, LIMIT.default))):
+            self._check_stable(values, sums)
+        return sums
+
+    def _check_stable(self, values: Values, sums: np.ndarray) -> None:
+        """Many cues can add up to great support at a stable rate too, and so can counting."""
+        theory, name = self.learner.theory, self.learner.learner
+        rate = max((np.max(values[p.name]) for p in theory.parameters if p.is_rate), default=0)
+        if theory.load and rate > 1.01 * self.fastest_rate(values):
+            raise Divergence(
+                f"Learning diverges at a rate of {rate:g}. On these trials, {name} is "
                 f"stable at rates up to {self.fastest_rate(values):.3g}."
             )
-        return sums
+        if not np.isfinite(largest(sums)):
+            raise Divergence(
+                f"Learning diverges: on these trials, {name} predicts an activation that is "
+                "infinite or no number. Try other values of its parameters."
+            )
 
 
 def split_options(cell: str) -> list[str]:
@@ -241,9 +281,14 @@ def _as_lists(lists: list[list[int]]) -> Lists:
     return Lists(np.fromiter(chain.from_iterable(lists), np.uint32), edges)
 
 
-def _limit(what: str, rows: int, columns: int) -> None:
-    if rows * columns > MOST_NUMBERS:
+def _as_probes(lists: list[list[tuple[int, int, int]]]) -> Lists:
+    edges = np.cumsum([0, *map(len, lists)], dtype=np.int64)
+    return Lists(np.array(list(chain.from_iterable(lists)), np.uint32).reshape(-1, 3), edges)
+
+
+def _limit(what: str, *shape: int) -> None:
+    if math.prod(shape) > MOST_NUMBERS:
         raise InputError(
-            f"Replay needs {rows:,} by {columns:,} numbers ({what}), and the limit is "
-            f"{MOST_NUMBERS:,}. Use fewer features, or `cuelab learn` for a corpus."
+            f"Replay needs {' by '.join(f'{n:,}' for n in shape)} numbers ({what}), and the limit "
+            f"is {MOST_NUMBERS:,}. Use fewer features, or `cuelab learn` for a corpus."
         )

@@ -12,19 +12,20 @@ from threadpoolctl import threadpool_limits
 
 from ...model.choice import draw
 from ...model.errors import InputError
-from ...model.learner import SALIENCE, Values
+from ...model.parameters import Values
+from ...model.salience import SALIENCE
 from ...tables.columns import only_columns
 from ...tables.query import query_columns, select
 from ...tables.trials import as_trials
-from .likelihood import Likelihood, Point, unlink
+from .likelihood import Likelihood, Point
 from .optimise import Optimum
 from .pooled import Pooled
-from .population import Population, fit_population
+from .population import Population, check_people, fit_population
 from .replaying import first_rows, options_of, pick, replay_weights, sessions_of
 from .spec import LearnerSpec, as_spec
 
-# A population fit holds about 75 kB for each.
-MOST_PEOPLE = 10_000
+# With fewer effective nodes than this, a sampled grid cannot be trusted.
+FEW_NODES = 10
 
 
 def fit_learner(
@@ -51,14 +52,15 @@ def fit_learner(
     scored = scored_rows(trials, spec) & (choices >= 0)
     if not scored.any():
         raise InputError(f"{spec.label}: no scored trial has a choice, so there is nothing to fit.")
-    if population and (people := trials["participant"].nunique()) > MOST_PEOPLE:
-        raise InputError(f"A population fit takes up to {MOST_PEOPLE:,} people, not {people:,}.")
     order = by_content(trials, choices, scored)
     ordered = trials[["participant", "cues", "outcomes", "options", "learn"]].iloc[order]
     likelihood = Likelihood(sessions_of(ordered, spec), spec, choices[order], scored[order])
+    if population:
+        check_people(likelihood)
     with threadpool_limits(1):
         pooled = Pooled(likelihood)
         best = pooled.fit(pooled.counted)
+        likelihood.sessions.support(likelihood.values(best.parameters))  # Stops if it diverges.
         around = pooled.uncertainty(best)
         return LearnerFit(
             spec=spec,
@@ -145,9 +147,8 @@ class LearnerFit:
         intervals = {}
         for name, estimate in self._best.parameters.items():
             ends = estimate + np.array([-1, 1]) * self._margins.get(name, np.nan)
-            intervals[name] = tuple(
-                unlink(name, ends.clip(*self._likelihood.bounds[name])).tolist()
-            )
+            ends = ends.clip(*self._likelihood.bounds[name])
+            intervals[name] = tuple(self.spec.parameter(name).unlink(ends).tolist())
         return intervals
 
     @property
@@ -187,13 +188,18 @@ class LearnerFit:
         notes += [
             f"These choices say little about the {name}: its interval spans a factor of over 100."
             for name, margin in self._margins.items()
-            if margin > np.log(10)
+            if margin > np.log(10) and self.spec.parameter(name).scale != "identity"
         ]
         notes += [
             f"No cue or dimension called {name} is learned from, so its salience was not fitted."
             for name in self.spec.salience
             if SALIENCE + name not in self.free
         ]
+        if self._population and self._population.effective_nodes < FEW_NODES:
+            notes.append(
+                "The population's estimates are rough: too few of the sampled points suit each "
+                "person. Fix some learning parameters under `values`."
+            )
         return notes + self._likelihood.sessions.notes
 
     def row(self) -> dict[str, Any]:
@@ -240,13 +246,13 @@ class LearnerFit:
     def population(self) -> pd.DataFrame:
         """Each parameter's `mean` and `sd` across people on its `scale`, and its plain `median`.
 
-        Saliences and `rate_absent` are the same for everyone, so their SD is 0.
+        A parameter that is the same for everyone, such as a salience, has an SD of 0.
         """
         people = self._people
         moments = people.moments | {name: (value, 0.0) for name, value in people.shared.items()}
         medians = self._likelihood.values({name: mean for name, (mean, _) in moments.items()})
         rows = [
-            (name, "logit" if name == "lapse" else "log", mean, sd, float(medians[name]), *errors)
+            (name, self.spec.parameter(name).scale, mean, sd, float(medians[name]), *errors)
             for name, (mean, sd) in moments.items()
             for errors in [people.errors.get(name, (np.nan, np.nan))]
         ]

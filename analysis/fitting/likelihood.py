@@ -4,39 +4,22 @@ from collections.abc import Mapping
 
 import numpy as np
 from numba import njit
-from numpy.typing import ArrayLike
-from scipy.special import expit, logit
 
-from ...model.choice import utilities
+from ...model.choice import EXPONENT, LAPSE, LEAST_LAPSE, THRESHOLD, utilities
 from ...model.errors import InputError
-from ...model.learner import ADAPTIVE_MEMORY, SALIENCE, Values, value_of
-from ...model.sessions import Sessions
+from ...model.parameters import Values
+from ...model.salience import SALIENCE, salience_parameter
+from ...model.sessions import Divergence, Sessions
+from .lattice import Lattice
 from .spec import LearnerSpec
 
-# Plain Luce gives some real choices a probability of 0, so every fit allows for some lapses.
-LEAST_LAPSE = 0.001
-BOUNDS = {
-    "rate": (0.0001, 1.0),
-    "rate_absent": (0.0001, 1.0),
-    "critical_error": (0.05, 2.0),
-    "exponent": (0.2, 10.0),
-    "lapse": (LEAST_LAPSE, 0.99),
-}
-SOFTMAX_EXPONENT = (0.01, 100.0)
-SALIENCE_BOUNDS = (0.01, 100.0)
+# The choice rule's parameters. They act after the replay, so one replay serves all their values.
+CHOOSING = EXPONENT.name, LAPSE.name
 # Grids take this many two-option rows at a time, so that they work within the processor's cache.
 GRID_ROWS = 4096
 
-# Parameters on their link scales: the logit of the lapse, and the log of all others.
+# Parameters on their link scales.
 Point = Mapping[str, float | np.ndarray]
-
-
-def link(name: str, value: ArrayLike) -> np.ndarray:
-    return logit(value) if name == "lapse" else np.log(value)
-
-
-def unlink(name: str, value: float | np.ndarray) -> np.ndarray:
-    return expit(value) if name == "lapse" else np.exp(value)
 
 
 class Likelihood:
@@ -44,12 +27,12 @@ class Likelihood:
 
     Attributes
     ----------
-    bounds
-        The limits of each free parameter, on its link scale.
-    axes
-        The parameters in which people may differ: one of learning, then exponent and lapse.
+    free, bounds
+        The parameters to fit, and the limits of each on its link scale.
+    learning
+        Those of the theory in which people may differ.
     stepwise
-        Whether the likelihood is a step function of `axes[0]`, which no gradient can follow.
+        Those of which the likelihood is a step function, which no gradient can follow.
     """
 
     def __init__(
@@ -60,67 +43,79 @@ class Likelihood:
         self.chosen = choices[self.rows]
         self.edges = np.searchsorted(self.rows, sessions.edges)
         self.guess = 1.0 / sessions.option_counts[sessions.kinds[self.rows]]
-        adaptive = spec.learner == ADAPTIVE_MEMORY
-        self.axes = ["critical_error" if adaptive else "rate", "exponent", "lapse"]
-        self.stepwise = adaptive or spec.response == "threshold"
+        self.free = {name: spec.parameter(name) for name in spec.free_names() if sessions.has(name)}
+        self.learning = [n for n, p in self.free.items() if p.personal and n not in CHOOSING]
+        self.stepwise = [name for name in self.learning if spec.is_stepwise(name)]
 
-        free = [
-            name
-            for name in spec.free_names()
-            if not name.startswith(SALIENCE) or sessions.cues_of(name.removeprefix(SALIENCE))
-        ]
-        given = {name: value for name, value in spec.values.items() if name not in free}
-        self.fixed = {"lapse": LEAST_LAPSE, **sessions.checked(given)}
-        if self.fixed["lapse"] < LEAST_LAPSE:
+        given = {name: value for name, value in spec.values.items() if name not in self.free}
+        self.fixed = {LAPSE.name: LEAST_LAPSE, **sessions.checked(given)}
+        if self.fixed[LAPSE.name] < LEAST_LAPSE:
             raise InputError(f"{spec.label}: a fit needs a lapse of at least {LEAST_LAPSE}.")
-        self.saliences = [name for name in free if name.startswith(SALIENCE)]
-        scaled = {row for s in self.saliences for row in sessions.cues_of(s.removeprefix(SALIENCE))}
-        anchored = sessions.can_diverge and "rate" not in free
-        if self.saliences and len(scaled) == len(sessions.cue_rows) and not anchored:
+        self.saliences = [name for name in self.free if name.startswith(SALIENCE)]
+        self.rates = [p for p in spec.theory.parameters if p.is_rate and spec.theory.load]
+        scaled = set().union(*map(sessions.cues_scaled_by, self.saliences))
+        anchored = any(p.name not in self.free and not p.follows for p in self.rates)
+        if self.saliences and len(scaled) == len(sessions.learned_cues) and not anchored:
             raise InputError(
                 f"{spec.label}: choices identify only the ratios between saliences. "
                 "Leave one cue or dimension out of `salience`; it stays at 1."
             )
-        self.bounds = {name: self._bounds(name) for name in free}
+        self.bounds = {name: self._bounds(name) for name in self.free}
 
     def _bounds(self, name: str) -> tuple[float, float]:
-        low, high = BOUNDS.get(name, SALIENCE_BOUNDS)
-        if name == "exponent" and self.spec.response == "softmax":
-            low, high = SOFTMAX_EXPONENT
-        if name.startswith("rate"):
-            faintest = dict.fromkeys(self.saliences, SALIENCE_BOUNDS[0])
-            high = self.sessions.fastest_rate(self.fixed | faintest)
+        parameter = self.free[name]
+        low, high = parameter.limits
+        if parameter.is_rate:
+            faintest = {name: salience_parameter(name).limits[0] for name in self.saliences}
+            high = min(high, self.sessions.fastest_rate(self.fixed | faintest))
             low = min(low, high / 100)
-        return float(link(name, low)), float(link(name, high))
+        return float(parameter.link(low)), float(parameter.link(high))
 
-    def unchecked(self, point: Point) -> dict[str, float | np.ndarray]:
+    def levels(
+        self, ranges: Mapping[str, tuple[float, float]], counts: tuple[int, int, int]
+    ) -> dict[str, np.ndarray]:
+        """Even steps for each parameter in which people differ: of learning, exponent and lapse."""
+        each = dict.fromkeys(self.learning, counts[0]) | dict(
+            zip(CHOOSING, counts[1:], strict=True)
+        )
+        return {
+            name: np.linspace(*ranges[name], n) for name, n in each.items() if name in self.free
+        }
+
+    def uncapped(self, point: Point) -> dict[str, float | np.ndarray]:
         """The parameters' values at `point`, the fixed ones included."""
-        return self.fixed | {name: unlink(name, value) for name, value in point.items()}
+        return self.fixed | {name: self.free[name].unlink(x) for name, x in point.items()}
 
     def too_fast(self, point: Point) -> dict[str, float | np.ndarray]:
         """How many times each rate exceeds the stable limit, which moves with free saliences."""
-        if not self.saliences or not self.sessions.can_diverge:
+        if not self.saliences:
             return {}
-        values = self.unchecked(point)
+        values = self.uncapped(point)
         fastest = self.sessions.fastest_rate(values)
-        rates = ["rate", "rate_absent"] if "rate_absent" in values else ["rate"]
-        return {name: value_of(values, name) / fastest for name in rates}
+        own = [p for p in self.rates if p.name in values or not p.follows]
+        return {p.name: values.get(p.name, p.default) / fastest for p in own}
 
     def values(self, point: Point) -> Values:
         """The parameters' values at `point`, with rates held where learning is stable."""
-        values = self.unchecked(point)
+        values = self.uncapped(point)
         for name, excess in self.too_fast(point).items():
-            values[name] = value_of(values, name) / np.maximum(excess, 1.0)
+            rate = values.get(name, self.sessions.parameters[name].default)
+            values[name] = rate / np.maximum(excess, 1.0)
         return values
 
-    def rivals(self, point: Point) -> np.ndarray:
+    def leads(self, point: Point) -> np.ndarray:
         """How far each option not chosen is ahead of the chosen one: options - 1 by scored rows.
 
-        This is the costly step. It does not depend on the exponent or the lapse.
+        This is the costly step. It does not depend on the exponent or the lapse. Where learning
+        diverges, every choice counts as a lapse, so that a search turns away.
         """
         values = self.values(point)
-        level = float(value_of(values, "threshold"))
-        each = utilities(self.sessions.support(values, self.rows), self.spec.response, level).T
+        try:
+            support = self.sessions.support(values, self.rows)
+        except Divergence:
+            return np.full((1, len(self.rows)), np.inf)
+        level = values.get(THRESHOLD.name, THRESHOLD.default)
+        each = utilities(support, self.spec.response, level).T
         chosen, others = each[0], each[1:]
         for option, utility in enumerate(others, 1):
             swap = self.chosen == option
@@ -130,41 +125,40 @@ class Likelihood:
             )
         return others - np.maximum(chosen, -1e300)
 
-    def nll(self, point: Point, rivals: np.ndarray | None = None) -> np.ndarray:
+    def _choosing(self, point: Point) -> tuple[float | np.ndarray, float | np.ndarray]:
+        values = self.uncapped({name: point[name] for name in CHOOSING if name in point})
+        return values.get(EXPONENT.name, EXPONENT.default), values[LAPSE.name]
+
+    def nll(self, point: Point, leads: np.ndarray | None = None) -> np.ndarray:
         """Each participant's negative log-likelihood, with one set of parameters for all."""
-        values = self.unchecked(point)
-        share = _share(
-            self.rivals(point) if rivals is None else rivals, value_of(values, "exponent")
-        )
-        logs = np.log(values["lapse"] * self.guess + (1 - values["lapse"]) * share)
+        exponent, lapse = self._choosing(point)
+        share = _share(self.leads(point) if leads is None else leads, exponent)
+        logs = np.log(lapse * self.guess + (1 - lapse) * share)
         sums = np.add.reduceat(np.append(logs, 0.0), self.edges[:-1])
         return np.where(np.diff(self.edges) > 0, -sums, 0.0)
 
-    def grid(self, nodes: Mapping[str, np.ndarray], shared: Point) -> np.ndarray:
-        """Log-likelihoods by participant and by node of each of the three `axes`.
+    def grid(self, lattice: Lattice, shared: Point) -> np.ndarray:
+        """Log-likelihoods by participant, learning node, exponent and lapse.
 
-        An axis without `nodes` has one, its fixed value. One replay serves all exponents and
-        lapses.
+        A parameter that has no levels in the `lattice` has one, its fixed value.
         """
-        values, learning = self.unchecked(nodes), self.axes[0]
-        exponents, lapses = (np.atleast_1d(value_of(values, name)) for name in self.axes[1:])
-        points = [{learning: node} for node in nodes[learning]] if learning in nodes else [{}]
-        table = np.zeros((len(points), len(self.edges) - 1, len(lapses), len(exponents)))
-        for logs, point in zip(table, points, strict=True):
-            rivals = self.rivals({**shared, **point})
-            size = max(GRID_ROWS // max(len(rivals), 1), 64)
+        exponents, lapses = map(np.atleast_1d, self._choosing(lattice.levels))
+        table = np.zeros((len(lattice.nodes), len(self.edges) - 1, len(lapses), len(exponents)))
+        for node, logs in enumerate(table):
+            leads = self.leads({**shared, **lattice.point(node)})
+            size = max(GRID_ROWS // max(len(leads), 1), 64)
             for first in range(0, len(self.rows), size):
                 part = slice(first, first + size)
-                shares = _share(rivals[:, None, part], exponents[:, None])
+                shares = _share(leads[:, None, part], exponents[:, None])
                 edges = np.clip(self.edges - first, 0, shares.shape[1])
                 _add_logs(shares, self.guess[part], lapses, edges, logs)
         return table.transpose(1, 0, 3, 2)
 
 
-def _share(rivals: np.ndarray, exponent: float | np.ndarray) -> np.ndarray:
+def _share(leads: np.ndarray, exponent: float | np.ndarray) -> np.ndarray:
     """The chosen option's probability without lapses."""
     with np.errstate(over="ignore"):
-        return 1 / (1 + np.exp(exponent * rivals).sum(axis=0))
+        return 1 / (1 + np.exp(exponent * leads).sum(axis=0))
 
 
 @njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})

@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from .likelihood import Likelihood
+from .lattice import Lattice
+from .likelihood import CHOOSING, Likelihood
 from .optimise import Optimum, minimise
 
-# Nodes of the scan for starting values, along learning, exponent and lapse.
+# Levels of the scan for starting values: of each learning parameter, the exponent and the lapse.
 SCAN = (13, 8, 6)
 STEPWISE_SCAN = 40
-MOST_STARTS = 3
+MOST_SCANNED = 128
 FOLDS = 5
 # A climb ends when every slope is below about this much log-likelihood per standard error.
 FLAT = 0.001
@@ -25,39 +26,37 @@ class Pooled:
         self.likelihood = likelihood
         self.bounds = likelihood.bounds
         self.counted = np.diff(likelihood.edges) > 0
-        counts = (STEPWISE_SCAN if likelihood.stepwise else SCAN[0], *SCAN[1:])
-        self.nodes = {
-            name: np.linspace(*self.bounds[name], count)
-            for name, count in zip(likelihood.axes, counts, strict=True)
-            if name in self.bounds
-        }
-        self.steps = {likelihood.axes[0]} & set(self.bounds) if likelihood.stepwise else set()
-        self.smooth = [name for name in self.bounds if name not in self.steps]
+        levels = likelihood.levels(self.bounds, SCAN)
+        levels |= {n: np.linspace(*self.bounds[n], STEPWISE_SCAN) for n in likelihood.stepwise}
+        self.lattice = Lattice.of(levels, likelihood.learning, most=MOST_SCANNED)
+        self.smooth = [name for name in self.bounds if name not in likelihood.stepwise]
         self.shared = {
-            name: 0.0 if name in likelihood.saliences else self.bounds[name][1] - 3
-            for name in self.bounds
-            if name not in self.nodes
+            name: float(np.clip(parameter.link(parameter.default), *self.bounds[name]))
+            for name, parameter in likelihood.free.items()
+            if name not in levels
         }
 
     @cached_property
     def scan(self) -> np.ndarray:
         """Each participant's log-likelihood on a coarse grid that spans the bounds."""
-        return self.likelihood.grid(self.nodes, self.shared)
+        return self.likelihood.grid(self.lattice, self.shared)
 
     def starts(self, people: np.ndarray) -> list[dict[str, float]]:
-        """The best nodes of the scan, well apart in the learning parameter."""
-        table = self.scan[people].sum(axis=0)
-        profile = table.max(axis=(1, 2))
-        peaks = (np.diff(profile, prepend=-np.inf) > 0) & (np.diff(profile, append=-np.inf) <= 0)
-        # Separate peaks come first. After them, the best of the other nodes.
-        best = np.lexsort((-profile, ~peaks))[: max(2, min(peaks.sum(), MOST_STARTS))]
-        if self.steps:
-            best = np.argsort(-profile, kind="stable")[:MOST_STARTS]
+        """The best nodes of the scan, well apart in the learning parameters."""
+        table, levels = self.scan[people].sum(axis=0), self.lattice.levels
+        best = np.argsort(-table.max(axis=(1, 2)), kind="stable")
+        count = 2 + len(self.lattice.learning)
+        if not self.likelihood.stepwise:
+            # Separate peaks come first. After them, the best of the other nodes.
+            peaks = ~np.tril(self.lattice.adjacent()[np.ix_(best, best)], -1).any(axis=1)
+            best, count = np.append(best[peaks], best[~peaks]), max(2, min(peaks.sum(), count))
         starts = []
-        for node in best:
-            indices = (node, *np.unravel_index(table[node].argmax(), table[node].shape))
-            at = dict(zip(self.likelihood.axes, indices, strict=True))
-            starts.append(self.shared | {n: float(x[at[n]]) for n, x in self.nodes.items()})
+        for node in best[:count]:
+            at = zip(
+                CHOOSING, np.unravel_index(table[node].argmax(), table[node].shape), strict=True
+            )
+            choosing = {name: float(levels[name][level]) for name, level in at if name in levels}
+            starts.append(self.shared | self.lattice.point(node) | choosing)
         return starts
 
     def fit(self, people: np.ndarray, starts: list[dict[str, float]] | None = None) -> Optimum:
@@ -70,7 +69,7 @@ class Pooled:
         scale = 0.05 * np.diff(self.likelihood.edges)[people].sum()
 
         def objective(x: np.ndarray) -> tuple[float, np.ndarray]:
-            nll, gradient = self.slopes(start | dict(zip(self.smooth, x, strict=True)))
+            nll, gradient = self.nll_and_gradient(start | dict(zip(self.smooth, x, strict=True)))
             return nll[people].sum() / scale, gradient[people].sum(axis=0) / scale
 
         point = start
@@ -88,19 +87,21 @@ class Pooled:
         nll = float(self.likelihood.nll(point)[people].sum())
         return Optimum({name: point[name] for name in self.bounds}, nll, at_bound)
 
-    def slopes(self, point: dict[str, float], step: float = 1e-7) -> tuple[np.ndarray, np.ndarray]:
+    def nll_and_gradient(
+        self, point: dict[str, float], step: float = 1e-7
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Each participant's negative log-likelihood, and its gradient in the smooth parameters."""
 
-        def nll(at: dict[str, float], rivals: np.ndarray | None) -> np.ndarray:
+        def nll(at: dict[str, float], leads: np.ndarray | None) -> np.ndarray:
             # Beyond the stable limit the likelihood is flat. A penalty leads the search back.
             excess = np.log(max([1.0, *map(float, self.likelihood.too_fast(at).values())]))
-            return self.likelihood.nll(at, rivals) + excess**2
+            return self.likelihood.nll(at, leads) + excess**2
 
-        rivals = self.likelihood.rivals(point)
-        here = nll(point, rivals)
+        leads = self.likelihood.leads(point)
+        here = nll(point, leads)
         gradient = np.empty((len(here), len(self.smooth)))
         for column, name in enumerate(self.smooth):
-            reusable = rivals if name in ("exponent", "lapse") else None
+            reusable = leads if name in CHOOSING else None
             gradient[:, column] = (nll(point | {name: point[name] + step}, reusable) - here) / step
         return here, gradient
 
@@ -111,11 +112,13 @@ class Pooled:
         names = [self.smooth[i] for i in inner]
 
         def gradient(name: str, shift: float) -> np.ndarray:
-            return self.slopes(point | {name: point[name] + shift})[1].sum(axis=0)[inner]
+            return self.nll_and_gradient(point | {name: point[name] + shift})[1].sum(axis=0)[inner]
 
         curvature = [(gradient(n, step) - gradient(n, -step)) / (2 * step) for n in names]
-        covariance = inverse(np.reshape(curvature, (len(names), len(names))))
-        return Uncertainty(names, covariance, self.slopes(point)[1][self.counted][:, inner])
+        covariance = covariance_for(np.reshape(curvature, (len(names), len(names))))
+        return Uncertainty(
+            names, covariance, self.nll_and_gradient(point)[1][self.counted][:, inner]
+        )
 
     def folds(
         self, best: Optimum, around: "Uncertainty"
@@ -123,19 +126,19 @@ class Pooled:
         """Each participant's fold, and for each fold the parameters fitted to all the others."""
         people = self.counted.sum()
         fold = (np.cumsum(self.counted) - 1) % min(FOLDS, people)
-        fits = []
+        fits, near_best = [], self.lattice.adjacent()[self._best_node(self.counted)]
         for number in range(fold.max() + 1 if people > 1 else 0):
             others = self.counted & (fold != number)
             # A climb may start near the full fit, but must not be told by it which peak to climb.
-            same_peak = not self.steps and abs(self._peak(others) - self._peak(self.counted)) <= 1
-            starts = [self._newton(others, best.parameters, around)] if same_peak else None
+            same_peak = near_best[self._best_node(others)] and not self.likelihood.stepwise
+            starts = [self._newton_steps(others, best.parameters, around)] if same_peak else None
             fits.append(self.fit(others, starts).parameters)
         return fold, fits
 
-    def _peak(self, people: np.ndarray) -> int:
+    def _best_node(self, people: np.ndarray) -> int:
         return int(self.scan[people].sum(axis=0).max(axis=(1, 2)).argmax())
 
-    def _newton(
+    def _newton_steps(
         self, people: np.ndarray, point: dict[str, float], around: "Uncertainty"
     ) -> dict[str, float]:
         """A few steps with the curvature of the full fit, which save most of a climb."""
@@ -151,7 +154,7 @@ class Pooled:
                 for name, step in zip(around.names, steps, strict=True)
             }
             if remaining:
-                gradient = self.slopes(point)[1][people].sum(axis=0)[inner]
+                gradient = self.nll_and_gradient(point)[1][people].sum(axis=0)[inner]
         return point
 
 
@@ -175,7 +178,7 @@ class Uncertainty(NamedTuple):
         return dict(zip(self.names, np.maximum(usual, robust).tolist(), strict=True))
 
 
-def inverse(curvature: np.ndarray) -> np.ndarray:
+def covariance_for(curvature: np.ndarray) -> np.ndarray:
     """The covariance for a Hessian. A flat direction gets a very large variance."""
     sizes, directions = np.linalg.eigh((curvature + curvature.T) / 2)
     return directions / np.maximum(sizes, 1e-6) @ directions.T

@@ -6,7 +6,9 @@ from typing import Any, Self
 from pydantic import model_validator
 
 from ...model.errors import InputError
-from ...model.learner import LEARNERS, SALIENCE, Learner
+from ...model.learner import Learner
+from ...model.learners import LEARNERS
+from ...model.salience import SALIENCE
 
 
 class LearnerSpec(Learner):
@@ -55,19 +57,23 @@ class LearnerSpec(Learner):
             raise ValueError("salience cannot be fitted under the threshold rule")
         return self
 
+    def is_stepwise(self, name: str) -> bool:
+        """Whether the likelihood is a step function of one of the theory's parameters."""
+        parameter = self.parameter(name)
+        learning = parameter in self.theory.parameters
+        return parameter.stepwise or (learning and self.response == "threshold")
+
     def _identifiable(self) -> list[str]:
-        # The limit (lambda) scales every weight alike, as does the rate of `counts`. Luce's ratio
-        # cancels such a factor, and softmax cannot tell it from the exponent.
-        hidden = {"limit", "threshold"}
-        if self.learner == "counts":
-            hidden.add("rate")
-        if self.response == "threshold":
-            hidden.add("rate_absent")
-        return [name for name in self.parameter_names() if name not in hidden]
+        # A parameter that everyone shares is fitted by its gradient alone.
+        return [
+            name
+            for name, p in self.parameters.items()
+            if p.bounds and (p.personal or not self.is_stepwise(name))
+        ]
 
     def free_names(self) -> list[str]:
         """The parameters that a fit estimates, saliences last."""
-        usual = set(self._identifiable()) - {"rate_absent", *self.values}
+        usual = {name for name, p in self.parameters.items() if p.free} - set(self.values)
         free = usual if self.free is None else self.free
         saliences = [SALIENCE + name for name in dict.fromkeys(self.salience)]
         return [name for name in self._identifiable() if name in free] + saliences

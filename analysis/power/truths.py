@@ -11,7 +11,7 @@ from ...experiments.design.schedule import ParadigmSettings
 from ...experiments.design.simulation import cohort, draw_people, sessions_for
 from ...model.choice import draw
 from ...model.errors import InputError
-from ...model.learner import Values, value_of
+from ...model.parameters import Values, with_defaults
 from ...tables.trials import score_choices
 from ..comparison.measures import Measure, Measures
 from ..comparison.models import model_columns
@@ -115,8 +115,8 @@ class LearnerTruth:
     def medians(self) -> dict[str, float]:
         """The median person's parameters: those given, and the defaults of the usual others."""
         names = dict.fromkeys([*self.spec.free_names(), *self.values])
-        usual = [name for name in names if name in (*self.spec.parameter_names(), *self.values)]
-        return {name: float(value_of(self.values, name)) for name in usual}
+        values = with_defaults(self.spec.parameters, self.values)
+        return {name: float(values[name]) for name in names if name in values}
 
     def source(self, study: Study, rng: np.random.Generator) -> Source:
         table, measure = study.trials(rng)

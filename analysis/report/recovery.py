@@ -1,23 +1,23 @@
-"""The findings, tables and figures of a recovery analysis."""
+"""`recover`, and the findings, tables and figures of a recovery analysis."""
 
-from __future__ import annotations
-
+from collections.abc import Sequence
 from itertools import combinations
-from typing import TYPE_CHECKING
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, NullLocator, StrMethodFormatter
 
-from ..fitting.likelihood import unlink
-from ..fitting.spec import LearnerSpec
+from ...experiments.design.paradigm import load_paradigm
+from ...experiments.design.schedule import ParadigmSettings
+from ...tables.outputs import output_folder
+from ..fitting.spec import LearnerSpec, choose_specs
+from ..plan import Plan, built_in_plans, load_plan
+from ..power.recovery import Design, Ranges, Recovery, simulate_studies
 from .figures import COLOURS, new_figure
 from .page import Page
 from .wording import count, listing
-
-if TYPE_CHECKING:
-    from ..power.recovery import Recovery
 
 # Our conventions. Two learners are confused if one wins this share of the other's studies.
 CONFUSED = 0.2
@@ -27,9 +27,57 @@ TRADE_OFF = 0.7
 MOST_POINTS = 1500
 
 
-def findings(recovery: Recovery) -> list[str]:
-    """What the design cannot do comes first in each part: learners, then parameters."""
-    return _learner_findings(recovery) + _parameter_findings(recovery)
+class RecoveryReport(Recovery):
+    """The tables of a `Recovery`, and their meaning in words."""
+
+    @property
+    def findings(self) -> list[str]:
+        """What the design can and cannot separate or identify: learners, then parameters."""
+        return _learner_findings(self) + _parameter_findings(self)
+
+
+def recover(
+    paradigm: str | Path,
+    n: int = 40,
+    *,
+    runs: int = 20,
+    seed: int = 0,
+    settings: str | Path | ParadigmSettings | None = None,
+    plan: str | Path | Plan | None = None,
+    learners: Sequence[str] | None = None,
+    ranges: Ranges | None = None,
+    spread: float = 0.5,
+    cluster: str | None = None,
+    out: str | Path | None = None,
+) -> RecoveryReport:
+    """Let each learner generate `runs` studies of `n` people, and fit every learner to each.
+
+    Parameters
+    ----------
+    paradigm, settings
+        A paradigm's name or script, and a TOML file that changes its settings.
+    plan, learners
+        A plan (default: the paradigm's), and which learners to take (default: the plan's).
+    ranges
+        The lowest and highest median of a parameter across studies, in place of ours.
+    spread
+        How much people differ within a study: the SD on the link scale.
+    cluster
+        The address of a Dask scheduler, to use in place of this machine's cores.
+    out
+        A folder for the report.
+    """
+    inputs = [paradigm, settings, plan]
+    loaded = load_paradigm(paradigm)
+    settings = loaded.settings(settings)
+    plan = load_plan(plan or (loaded.name if loaded.name in built_in_plans() else None))
+    specs = choose_specs(plan.learners, learners, default_scored=plan.scored)
+    design = Design(loaded, settings, specs, n, runs, seed, spread, ranges or {})
+    with output_folder(out, inputs, "recover") as folder:
+        recovery = RecoveryReport(**vars(simulate_studies(design, cluster)))
+        if folder:
+            recovery_page(recovery).write(folder)
+    return recovery
 
 
 def _learner_findings(recovery: Recovery) -> list[str]:
@@ -102,7 +150,7 @@ def trade_offs(recovery: Recovery) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["learner", "parameter", "other", "correlation"])
 
 
-def recovery_page(recovery: Recovery) -> Page:
+def recovery_page(recovery: RecoveryReport) -> Page:
     """The report."""
     design = recovery.design
     page = Page(f"Parameter and model recovery: {design.paradigm.name}", simulated=True)
@@ -112,7 +160,7 @@ def recovery_page(recovery: Recovery) -> Page:
         f"near one half has a standard error of {0.5 / np.sqrt(design.runs):.0%}."
     )
     page.heading("Findings")
-    page.bullets(findings(recovery))
+    page.bullets(recovery.findings)
     page.text(
         f"By our conventions, two learners are not separated if either wins {CONFUSED:.0%} of the "
         f"other's studies. A parameter is identified if true and fitted values correlate at {GOOD} "
@@ -127,24 +175,31 @@ def recovery_page(recovery: Recovery) -> Page:
     page.heading("True against fitted parameters")
     caption = (
         "Correlation, bias and RMSE are those of the population's mean, across studies. The person "
-        "correlation is within studies. All are on the log scale, or the logit scale for the lapse."
+        "correlation is within studies. All are on the link scales listed under Assumptions."
     )
     page.table(recovery.parameters, caption, "parameters")
+    specs = {spec.label: spec for spec in design.specs}
     for number, (learner, studies) in enumerate(recovery.studies.groupby("learner", sort=False), 1):
         people = recovery.people[recovery.people["learner"] == learner]
         caption = f"{learner}. Large points are studies' medians; small ones, participants."
-        page.figure(_parameter_figure(studies, people), caption, f"parameters_{number}")
+        figure = _parameter_figure(specs[str(learner)], studies, people)
+        page.figure(figure, caption, f"parameters_{number}")
     caption = "Correlations between the errors of two parameters, across studies."
     page.table(trade_offs(recovery), caption, "trade_offs")
     page.save_table(recovery.studies, "studies")
     page.heading("Assumptions")
-    ranges = [(name, *ends) for name, ends in design.ranges.items()]
+    ranges = [
+        (spec.label, name, *ends, spec.parameter(name).scale)
+        for spec in design.specs
+        for name, ends in design.ranges_of(spec).items()
+    ]
     caption = (
-        "Each study's medians were drawn evenly from these ranges, on the log or logit scale. "
+        "Each study's medians were drawn evenly from these ranges, on the scale named. "
         f"Participants differed about them with an SD of {design.spread:g}. No rate was allowed to "
         "exceed the stable limit. These are assumptions, and come from no paper."
     )
-    page.table(pd.DataFrame(ranges, columns=["parameter", "low", "high"]), caption, "ranges")
+    columns = ["learner", "parameter", "low", "high", "scale"]
+    page.table(pd.DataFrame(ranges, columns=columns), caption, "ranges")
     settings = design.settings.model_dump(exclude={"instructions"})
     page.text("Settings: " + ", ".join(f"{name} = {value}" for name, value in settings.items()))
     return page
@@ -167,20 +222,24 @@ def _confusion_figure(confusion: pd.DataFrame) -> Figure:
     return figure
 
 
-def _parameter_figure(studies: pd.DataFrame, people: pd.DataFrame) -> Figure:
+def _parameter_figure(spec: LearnerSpec, studies: pd.DataFrame, people: pd.DataFrame) -> Figure:
     names = list(studies["parameter"].unique())
     size = (9.0, 0.9 + 7.5 / max(3, len(names)))
     figure, axes = new_figure(1, len(names), figsize=size)
     for axis, name in zip(axes[0], names, strict=True):
+        parameter = spec.parameter(name)
         layers = (people, 4, COLOURS[5], 0.4), (studies, 22, COLOURS[0], 1.0)
         for table, area, colour, alpha in layers:
             rows = table[table["parameter"] == name].head(MOST_POINTS)
-            true, fitted = (unlink(name, rows[column].to_numpy()) for column in ("true", "fitted"))
+            true, fitted = parameter.unlink(rows[["true", "fitted"]].to_numpy(float).T)
             axis.scatter(true, fitted, area, colour, alpha=alpha, linewidths=0)
-        axis.set(xscale="log", yscale="log", title=name, xlabel="true", box_aspect=1)
+        scale = "linear" if parameter.scale == "identity" else "log"
+        axis.set(xscale=scale, yscale=scale, title=name, xlabel="true", box_aspect=1)
         ends = min(axis.get_xlim() + axis.get_ylim()), max(axis.get_xlim() + axis.get_ylim())
         axis.plot(ends, ends, color=COLOURS[7], linewidth=0.8, zorder=0)
         axis.set(xlim=ends, ylim=ends)
+        if scale == "linear":
+            continue
         steps = [1] if ends[1] / ends[0] > 100 else [1, 3]
         ticks = [step * 10.0**power for power in range(-4, 3) for step in steps]
         for side in (axis.xaxis, axis.yaxis):

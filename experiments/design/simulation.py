@@ -6,11 +6,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
 
 from ...model.choice import draw
 from ...model.errors import InputError
-from ...model.learner import PARAMETERS, Learner, Values, value_of
+from ...model.learner import Learner
+from ...model.learners import LEARNERS
+from ...model.parameters import Values
 from ...model.sessions import Sessions, split_options
 from ...model.streams import random_stream
 from ...tables.outputs import output_folder
@@ -28,7 +29,7 @@ def simulate(
     *,
     seed: int = 0,
     settings: str | Path | ParadigmSettings | None = None,
-    learner: str | Learner = "rescorla-wagner",
+    learner: str | Learner = LEARNERS[0],
     spread: float = 0.5,
     out: str | Path | None = None,
     **values: float | np.ndarray,
@@ -40,7 +41,7 @@ def simulate(
     paradigm, settings
         A paradigm's name or script, and a TOML file that changes its settings.
     spread
-        How much people differ: the SD of log rate, log exponent and logit lapse.
+        How much people differ: the SD of each parameter on its link scale, such as log rate.
     out
         A folder in which to write each participant's log and record, as the station does.
     **values
@@ -97,14 +98,14 @@ def draw_people(
     if not 0 <= spread <= 3:
         raise InputError(f"The spread must be from 0 to 3, not {spread}.")
     people = dict(sessions.checked(dict(medians)))
-    for name in sessions.learner.parameter_names():
-        allowed, median = PARAMETERS[name], value_of(people, name)
-        if not allowed.personal or name == "rate_absent":
+    for name, parameter in sessions.parameters.items():
+        if not parameter.personal or (parameter.follows and name not in medians):
             continue
+        median, (least, most) = people.get(name, parameter.default), parameter.allowed
         shift = rng.normal(0, spread, sessions.participants)
-        drawn = expit(logit(median) + shift) if name == "lapse" else median * np.exp(shift)
-        most = np.maximum(median, sessions.fastest_rate(people)) if name == "rate" else allowed.most
-        people[name] = np.clip(drawn, allowed.least, most)
+        if parameter.is_rate:
+            most = np.maximum(median, min(most, sessions.fastest_rate(people)))
+        people[name] = np.clip(parameter.unlink(parameter.link(median) + shift), least, most)
     return people
 
 

@@ -1,54 +1,65 @@
 """The inner loop of training. Outcomes learn independently, so it takes a block of them."""
 
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
 import numpy as np
 
-from ..rules import update
+from ..theory import Lesson, Theory
+from .encoding import Batch
 
 # Outcomes in a full block: few enough for the frequent cues' weights to stay in the cache.
 WIDTH = 128
 
 
-def scratch() -> np.ndarray:
-    """Room for one number per outcome of a block."""
-    return np.empty(WIDTH)
+class Work(NamedTuple):
+    """The events of `batch` that are numbered in `order`, for the outcomes from `first` on."""
+
+    batch: Batch
+    order: np.ndarray
+    first: int
+    awake: bool  # Weights stay 0 until one of these outcomes occurs, so events can be skipped.
+    p: Any
+    salience: np.ndarray
+    watched: np.ndarray  # After each event, the weights of these cues go into `history`,
+    history: np.ndarray  # which is events by outcomes by cues.
+
+
+def learn_plainly(theory: Theory, weights: np.ndarray, work: Work) -> bool:
+    """`learn_block`, not compiled."""
+    present, activation = np.empty((2, weights.shape[1]))
+    return learn_block(theory.predict, theory.update, present, activation, weights, work)
 
 
 def learn_block(
+    predict: Callable[..., None],
+    update: Callable[..., None],
+    present: np.ndarray,
+    activation: np.ndarray,
     weights: np.ndarray,
-    first: int,
-    awake: bool,
-    order: np.ndarray,
-    cues: np.ndarray,
-    cue_bounds: np.ndarray,
-    outcomes: np.ndarray,
-    outcome_bounds: np.ndarray,
-    salience: np.ndarray,
-    arguments: tuple[int, float, float, float],
-    watched: np.ndarray,
-    history: np.ndarray,
+    work: Work,
 ) -> bool:
-    """Learn the events numbered in `order`, for the outcomes from `first` on.
+    """Do the `work` on `weights`, cues by outcomes, and return whether they are now awake.
 
-    `weights` is cues by outcomes. They stay 0 until one of these outcomes occurs, so events are
-    skipped until the block is `awake`, which is returned. After each event, the weights of the
-    `watched` cues go into `history`, which is events by outcomes by cues.
+    `present` and `activation` are room for one number per outcome.
     """
-    rule, rate, rate_absent, limit = arguments
-    width = weights.shape[1]
-    present, error = scratch(), scratch()
+    batch, order, first, awake, p, salience, watched, history = work
+    width = len(present)
     for step, event in enumerate(order):
         present[:] = 0.0
-        for outcome in outcomes[outcome_bounds[event] : outcome_bounds[event + 1]]:
+        for outcome in batch.outcomes[
+            batch.outcome_bounds[event] : batch.outcome_bounds[event + 1]
+        ]:
             if first <= outcome < first + width:
                 present[outcome - first] = 1.0
                 awake = True
         if not awake:
             continue
-        rows = cues[cue_bounds[event] : cue_bounds[event + 1]]
-        if width == WIDTH:  # The same call twice: loops of a known length compile to faster code.
-            update(weights, rows, present, salience, rule, rate, rate_absent, limit, error)
-        else:
-            update(weights, rows, present[:width], salience, rule, rate, rate_absent, limit, error)
+        cues = batch.cues[batch.cue_bounds[event] : batch.cue_bounds[event + 1]]
+        for j in range(len(activation)):
+            activation[j] = 0.0
+        predict(weights, p, cues, activation)
+        update(weights, p, Lesson(cues, salience, present, activation))
         for k in range(len(watched)):
             for j in range(width):
                 history[step, first + j, k] = weights[watched[k], j]

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy import linalg, sparse
 
+from ..errors import InputError
 from ..events import Events
-from ..rules import NO_CUE_COMPETITION, POSITIVE_ONLY, RESCORLA_WAGNER, rule_number
 from .encoding import Batch, Corpus, Track, untracked
+from .rule import Rule
 from .weights import Matrix, check_memory
 
 if TYPE_CHECKING:
@@ -30,15 +31,19 @@ def equilibrium(
     -------
     Weights with the dimensions `outcomes` and `cues`, as from `learn`.
     """
-    return settle(events, learner, background).labelled()
+    return solve_equilibrium(events, learner, background).labelled()
 
 
-def settle(events: Events, learner: str, background: bool, track: Track = untracked) -> Matrix:
+def solve_equilibrium(
+    events: Events, learner: str, background: bool, track: Track = untracked
+) -> Matrix:
     """`equilibrium`, without xarray and with a way to `track` progress."""
-    rule = rule_number(learner)
+    form = Rule(learner).theory.equilibrium
+    if form is None:
+        raise InputError(f"No equilibrium is known for {learner}. Learn the events one by one.")
     with Corpus(events, background, track=track) as corpus:
         cues, outcomes = len(corpus.cues), len(corpus.outcomes)
-        squared = cues if rule == RESCORLA_WAGNER else 0
+        squared = cues if form == "regression" else 0
         check_memory(
             3 * cues * (outcomes + squared),
             f"The equilibrium weights from {cues:,} cues to {outcomes:,} outcomes",
@@ -50,17 +55,17 @@ def settle(events: Events, learner: str, background: bool, track: Track = untrac
             counted = sparse.csr_array(x * batch.frequencies[:, None])
             _add(with_outcome, y.T @ counted)
             alone += counted.sum(axis=0)
-            if rule == RESCORLA_WAGNER:
+            if form == "regression":
                 _add(together, x.T @ counted)
-            elif rule == POSITIVE_ONLY:
+            elif form == "regression where present":
                 kept.append((x, counted, y))
 
     values = with_outcome
-    if rule == RESCORLA_WAGNER:
+    if form == "regression":
         values = _least_norm(together, with_outcome.T).T
-    elif rule == NO_CUE_COMPETITION:
+    elif form == "share":
         values /= np.maximum(alone, 1)
-    elif rule == POSITIVE_ONLY:
+    elif form == "regression where present":
         x, counted, y = (sparse.csr_array(sparse.vstack(part)) for part in zip(*kept, strict=True))
         y = sparse.csc_array(y)
         for j in track(range(outcomes), "Solving", outcomes):

@@ -13,6 +13,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..events import BACKGROUND, Event, Events, as_events, features
+from ..representations import ConfiguralCue
 
 # Each batch takes the whole weight matrix through the cache, so batches are long.
 NAMES_IN_BATCH = 4_000_000
@@ -73,10 +74,13 @@ class Corpus:
     ) -> None:
         cue_numbers, outcome_numbers = _numbering(cues), _numbering(outcomes)
         constant = [cue_numbers[BACKGROUND]] if background else []
+        configural: dict[str, str] = {}
         self._pieces = self.trials = self.most_cues = 0
         with ExitStack() as on_failure:
             self._file = on_failure.enter_context(SpooledTemporaryFile(8 * NAMES_IN_BATCH))
             for cue_names, outcome_names, frequencies in track(_pieces(events), "Reading", None):
+                if cues:  # Earlier weights' names no longer say which cues are configural.
+                    configural |= {n: n for n in cue_names.names if isinstance(n, ConfiguralCue)}
                 piece = (
                     *_encode(cue_names, cue_numbers, constant),
                     *_encode(outcome_names, outcome_numbers, []),
@@ -86,7 +90,8 @@ class Corpus:
                 self._pieces += 1
                 self.trials += sum(frequencies)
                 self.most_cues = max(self.most_cues, int(piece[1].max()))
-            self.cues, self.outcomes = list(cue_numbers)[1:], list(outcome_numbers)[1:]
+            self.cues = [configural.get(cue, cue) for cue in cue_numbers][1:]
+            self.outcomes = list(outcome_numbers)[1:]
             self._check(events.source if isinstance(events, JoinedEvents) else "events")
             on_failure.pop_all()
 

@@ -3,14 +3,16 @@
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 
 from ..errors import InputError
-from ..rules import COUNTS, NO_CUE_COMPETITION, POSITIVE_ONLY, Rule, diverges, largest
-from . import blocks
-from .blocks import WIDTH
+from ..theory import diverges, largest
+from .blocks import WIDTH, Work, learn_plainly
 from .encoding import Batch, Corpus, Track
+from .rule import Rule
 from .weights import Matrix, check_memory
 
 MOST_TRIALS = 10**10
@@ -46,7 +48,10 @@ class Network:
         self.position = np.full(len(corpus.outcomes), len(chosen), np.uint32)
         self.position[chosen] = np.arange(len(chosen))
         steps = corpus.trials * corpus.most_cues * (len(chosen) + 8)
-        self.learn_block, self.threads = _kernel(steps)
+        self.learn_block, self.p, self.threads = _kernel(rule, steps)
+        self.rate = max(
+            (rule.values[p.name] for p in rule.theory.parameters if p.is_rate), default=0
+        )
 
         self.values = _zeros(len(chosen), len(corpus.cues), self.threads)
         self.slabs = [self.values[first : first + WIDTH] for first in range(0, len(chosen), WIDTH)]
@@ -83,53 +88,45 @@ class Network:
                 trials += len(order)
 
     def _advance(self, batch: Batch, order: np.ndarray, history: np.ndarray, k: int) -> None:
-        block, rule = self.blocks[k], (self.salience, self.rule.arguments())
+        block, rest = self.blocks[k], (self.p, self.salience, self.watched, history)
         with np.errstate(all="ignore"):
-            self.awake[k] = self.learn_block(
-                block, k * WIDTH, self.awake[k], order, *batch[:4], *rule, self.watched, history
-            )
+            work = Work(batch, order, k * WIDTH, self.awake[k], *rest)
+            self.awake[k] = self.learn_block(block, work)
         if self.overshoot > 1 and diverges(block, self.scale):
             raise self._divergence()
 
     def _check_rate(self, batch: Batch, trials: int) -> None:
-        """An event removes a share of the error: the rate times its cues' summed salience.
+        """An event removes a share of the error: the rate times its load.
 
         Above 1 it overshoots, and above 2 the error grows. A corpus survives a few such events,
         so they only have the weights watched, unless the average event is one.
         """
-        rule, rate, rate_absent, _ = self.rule.arguments()
-        rate = rate if rule == POSITIVE_ONLY else max(rate, rate_absent)
-        most = rate * self.salience.max()
-        if rule == COUNTS or most * self.corpus.most_cues <= 1:
+        if self.rate * self.salience.max() * self.corpus.most_cues <= 1:
             return
-        if rule == NO_CUE_COMPETITION:
-            shares = np.full(len(batch.frequencies), most)
-        else:
-            summed = np.concatenate([[0], self.salience[batch.cues].cumsum()])
-            shares = rate * np.diff(summed[batch.cue_bounds])
+        shares = self.rate * self.rule.theory.loads(self.salience, batch.cues, batch.cue_bounds)
         self.overshoot = max(self.overshoot, shares.max())
         self.total_share += shares @ batch.frequencies
         if self.total_share > 2 * (trials + batch.frequencies.sum()):
             raise self._divergence()
 
     def _divergence(self) -> InputError:
-        rate = max(self.rule.rate, self.rule.rate_absent or 0)
         return InputError(
-            f"Learning diverges at the rate {rate:g}: an event corrects up to "
+            f"Learning diverges at the rate {self.rate:g}: an event corrects up to "
             f"{self.overshoot:.3g} times its error. No event overshoots at a rate of "
-            f"{rate / self.overshoot:.2g} or less."
+            f"{self.rate / self.overshoot:.2g} or less."
         )
 
 
-def _kernel(steps: int) -> tuple[Callable[..., bool], int]:
-    """The inner loop and its threads: compiled, once this process has had enough work for it."""
+def _kernel(rule: Rule, steps: int) -> tuple[Callable[..., bool], Any, int]:
+    """The inner loop, its `p` and its threads: compiled, once a process has had enough work."""
     global _steps_taken
     _steps_taken += steps
+    theory = rule.theory
     if _steps_taken <= SMALL_JOB:
-        return blocks.learn_block, 1
-    from . import compiled
+        return partial(learn_plainly, theory), SimpleNamespace(**rule.values), 1
+    from .compiled import THREADS, compiled_loop
 
-    return compiled.learn_block, compiled.THREADS
+    return compiled_loop(theory), theory.records(rule.values, 1)[0], THREADS
 
 
 def _zeros(outcomes: int, cues: int, threads: int) -> np.ndarray:

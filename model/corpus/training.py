@@ -10,9 +10,9 @@ import numpy as np
 
 from ..errors import InputError
 from ..events import BACKGROUND, Events, Features, features
-from ..rules import Rule
 from .encoding import Corpus, JoinedEvents, Track, untracked
 from .network import SMALL_JOB, Network
+from .rule import Rule
 from .weights import Matrix, check_memory
 
 if TYPE_CHECKING:
@@ -50,7 +50,8 @@ def learn(
     limit
         Lambda, the activation that a present outcome supports.
     salience
-        Alpha for cues or whole dimensions, by name. The rest have 1.
+        Alpha for cues or whole dimensions, by name. The rest have 1. A configural cue is in no
+        dimension.
     background
         Add a cue that is always present.
     weights
@@ -85,7 +86,7 @@ def learn_over_trials(
     from xarray import DataArray
 
     checked, start = Rule(**rule), None if weights is None else Matrix.of(weights)
-    with _read(events, background, start, untracked) as corpus:
+    with _read(events, checked, background, start, untracked) as corpus:
         watched = _numbers("cue", cues, corpus.cues)
         chosen = _numbers("outcome", outcomes, corpus.outcomes)
         shape = corpus.trials + 1, len(chosen), len(watched)
@@ -110,21 +111,22 @@ def train(
 ) -> Matrix:
     """`learn`, without xarray and with a way to `track` progress."""
     start = None if weights is None else Matrix.of(weights)
-    with _read(events, background, start, track) as corpus:
+    with _read(events, rule, background, start, track) as corpus:
         chosen = np.arange(len(corpus.outcomes))
         no_history = np.zeros((0, len(chosen), 0))
         values = Network(corpus, rule, start, chosen, chosen[:0], no_history).learn(track)
-    _, rate, rate_absent, limit = rule.arguments()
-    attrs = {"learner": rule.learner, "rate": rate, "rate_absent": rate_absent, "limit": limit}
+    attrs = {"learner": rule.learner, **rule.values}
     attrs |= {"salience": str(dict(rule.salience)), "trials": float(corpus.trials)}
     return Matrix(values, corpus.outcomes, corpus.cues, attrs | {"continued": int(bool(start))})
 
 
-def _read(events: Events, background: bool, start: Matrix | None, track: Track) -> Corpus:
+def _read(
+    events: Events, rule: Rule, background: bool, start: Matrix | None, track: Track
+) -> Corpus:
     cues, outcomes = (start.cues, start.outcomes) if start else ((), ())
     with ThreadPoolExecutor(1) as meanwhile:
         if isinstance(events, JoinedEvents) and events.size > LARGE_FILE:
-            meanwhile.submit(train, [("cue", "outcome", SMALL_JOB)], Rule())
+            meanwhile.submit(train, [("cue", "outcome", SMALL_JOB)], Rule(rule.learner))
         return Corpus(events, background or BACKGROUND in cues, cues, outcomes, track)
 
 

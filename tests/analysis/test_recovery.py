@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from cuelab.analysis.power.recovery import recover
+from cuelab.analysis import recover
 from cuelab.model.errors import InputError
 
 

@@ -7,7 +7,8 @@ from cuelab.model import InputError
 from cuelab.model.corpus.danks import equilibrium
 from cuelab.model.corpus.training import learn
 from cuelab.model.events import shuffled
-from cuelab.model.rules import RULES
+
+RULES = "rescorla-wagner", "positive-only", "no-cue-competition", "counts"
 
 NAMES = st.lists(st.sampled_from("abcdefg"), max_size=6)
 # b and c always come together, and a with them or with d.

@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 from cuelab.model.adaptive_memory import track_series
 from cuelab.model.errors import InputError
 from cuelab.model.learner import Learner
-from cuelab.model.rules import RULES
 from cuelab.model.sessions import Sessions, choice_probabilities, option_index
+
+RULES = "rescorla-wagner", "positive-only", "no-cue-competition", "counts"
 
 
 def reference(rows, learner, rate, exponent, lapse, salience_a=1.0):

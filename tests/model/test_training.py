@@ -14,8 +14,9 @@ from cuelab.model.corpus.training import learn, learn_over_trials
 from cuelab.model.corpus.weights import activation
 from cuelab.model.events import BACKGROUND, shuffled
 from cuelab.model.representations import background, swap
-from cuelab.model.rules import RULES
 from cuelab.tables.event_files import read_events
+
+RULES = "rescorla-wagner", "positive-only", "no-cue-competition", "counts"
 
 EVENTS = st.lists(
     st.tuples(

@@ -12,7 +12,7 @@ from cuelab.analysis.fitting.spec import LearnerSpec
 from cuelab.analysis.fitting.tables import fit_learners
 from cuelab.experiments.design.simulation import simulate
 from cuelab.model.errors import InputError
-from cuelab.model.learner import LEARNERS
+from cuelab.model.learners import LEARNERS
 
 SPECS = [
     *(LearnerSpec(learner=name) for name in LEARNERS),
@@ -33,7 +33,7 @@ def test_every_learner_fits_and_replay_confirms_its_likelihood(blocking, spec):
     trials = blocking.iloc[: 4 * 256]
     fit = pickle.loads(pickle.dumps(fit_learner(trials, spec)))
     assert fit.nll == pytest.approx(replayed_nll(trials, fit))
-    assert fit.bic - fit.aic == pytest.approx(len(spec.free_names()) * (np.log(4 * 216) - 2))
+    assert fit.bic - fit.aic == pytest.approx(len(spec.free_names()) * (np.log(4 * 256) - 2))
     heldout = pick(fit.heldout_probabilities, options_of(trials, "choice"))[fit.scored]
     assert fit.heldout_nll == pytest.approx(-np.log(heldout).sum())
     assert np.isfinite(fit.participants.drop(columns="participant")).all(axis=None)

@@ -1,0 +1,81 @@
+"""A loop compiled together with a theory's functions, and kept until any of them is edited."""
+
+import hashlib
+import pickle
+from collections.abc import Callable, Iterator
+from functools import cache
+from types import CodeType, FunctionType
+from typing import Any
+
+import numpy as np
+from numba import njit
+from numba.extending import register_jitable
+
+from .theory import Theory
+
+# Loops that allocate nothing, and are faster without reference counts.
+UNCOUNTED: set[Callable[..., Any]] = set()
+
+
+@cache
+def compiled_with(loop: Callable[..., Any], theory: Theory) -> Callable[..., Any]:
+    """`loop`, compiled with the theory's `start`, `predict` and `update` as its first arguments."""
+    start, predict, update = theory.start, theory.predict, theory.update
+
+    def bound(*arguments: Any) -> Any:
+        return loop(start, predict, update, *arguments)
+
+    return compiled(bound)
+
+
+@cache
+def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    """`function`, compiled with all the plain functions that it calls.
+
+    Numba's cache notices edits only in the file of the outermost function. So that one is named
+    after a hash of all the code and constants within, and each version has a cache of its own.
+    """
+    reached: set[FunctionType] = set()
+    contents = repr(list(_contents(function, reached)))
+    for inner in reached - {function}:
+        _make_callable(inner)
+    function.__qualname__ = f"loop_{hashlib.sha256(contents.encode()).hexdigest()[:20]}"
+    return njit(cache=True, nogil=True)(function)
+
+
+@cache
+def _make_callable(function: FunctionType) -> None:
+    # With NumPy's error model, a division by zero gives inf or NaN, which replay then reports.
+    counted = function not in UNCOUNTED
+    register_jitable(forceinline=True, error_model="numpy", _nrt=counted)(function)
+
+
+def _contents(value: Any, reached: set[FunctionType]) -> Iterator[Any]:
+    """All that decides what `value` compiles to. Adds the plain functions within to `reached`."""
+    if isinstance(value, FunctionType):
+        if value not in reached and not value.__module__.startswith(("numpy.", "numba.")):
+            reached.add(value)
+            cells = [cell.cell_contents for cell in value.__closure__ or ()]
+            within = value.__code__, value.__defaults__, *cells
+            used = [value.__globals__.get(name) for name in _names(value.__code__)]
+            yield from _contents((*within, *used), reached)
+    elif isinstance(value, CodeType):
+        yield value.co_code, value.co_names, value.co_varnames
+        yield from _contents(value.co_consts, reached)
+    elif isinstance(value, tuple):
+        yield len(value)
+        for item in value:
+            yield from _contents(item, reached)
+    elif isinstance(value, int | float | str | frozenset | np.generic | np.dtype):
+        yield value
+    elif isinstance(value, np.ndarray):
+        yield pickle.dumps(value)
+    else:
+        yield getattr(value, "__name__", None), getattr(value, "_fields", None)
+
+
+def _names(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType):
+            yield from _names(inner)
