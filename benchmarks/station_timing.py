@@ -15,7 +15,8 @@ from pathlib import Path
 import numpy as np
 from harness import Finding
 
-from cuelab.stimuli.library import RATE, collect
+from cuelab.stimuli.library import collect
+from cuelab.stimuli.sound import RATE
 from cuelab.stimuli.words import Word
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "experiments"))

@@ -4,14 +4,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from ..model.errors import InputError
 from .cache import cached, digest
 from .own_files import ENDINGS, NAMES, OwnFiles
 from .pictures import render, square
-from .sound import RATE as RATE
-from .sound import Sound as Sound
-from .sound import read_sound
+from .sound import Sound, read_sound
 from .synthesis import synthesise
 from .words import Word
 
@@ -97,11 +96,9 @@ def _own_file(stimulus: Word | str, own: OwnFiles) -> Path | None:
 
 def _add(stimuli: Stimuli, stimulus: Word | str, own: Path | None) -> None:
     name = file_name(stimulus)
-    make = (
-        partial(synthesise, stimulus) if isinstance(stimulus, Word) else partial(render, stimulus)
-    )
+    make: Any = synthesise if isinstance(stimulus, Word) else render
     try:
-        path = own or cached(digest(name.encode()) + name[-4:], make)
+        path = own or cached(digest(name.encode()) + name[-4:], partial(make, stimulus))
         content = _read(path)
         if isinstance(stimulus, Word):
             stimuli.sounds[stimulus] = read_sound(content, recorded=bool(own))

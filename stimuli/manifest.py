@@ -40,17 +40,14 @@ def write_stimuli(stimuli: Stimuli, folder: Path) -> pd.DataFrame:
     """
     rows = _rows(stimuli)
     for row in rows:
-        stimulus, name = row["stimulus"], file_name(row["stimulus"])
-        row["shown"] = (
-            f"shown/{row['sha256']}{name[-4:]}" if row["source"] == "own" else row["file"]
-        )
-        for path in (folder / row["file"], folder / row["shown"]):
+        stimulus, copy, shown = row["stimulus"], folder / row["file"], folder / row["shown"]
+        for path in (copy, shown):
             path.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(stimuli.files[name], folder / row["file"])
-        if row["kind"] == "picture" and row["source"] == "own":
-            shutil.copyfile(stimuli.pictures[stimulus], folder / row["shown"])
-        elif row["source"] == "own":
-            soundfile.write(folder / row["shown"], stimuli.sounds[stimulus].samples, RATE)
+        shutil.copyfile(stimuli.files[file_name(stimulus)], copy)
+        if shown != copy and isinstance(stimulus, Word):
+            soundfile.write(shown, stimuli.sounds[stimulus].samples, RATE)
+        elif shown != copy:
+            shutil.copyfile(stimuli.pictures[stimulus], shown)
     if stimuli.folder and (stimuli.folder / NAMES).exists():
         shutil.copyfile(stimuli.folder / NAMES, folder / NAMES)
     templates = jinja2.Environment(
@@ -70,13 +67,13 @@ def _rows(stimuli: Stimuli) -> list[dict[str, Any]]:
         name = file = file_name(stimulus)
         if stimuli.folder and stimuli.files[name] != built_in.files.get(name):
             file = stimuli.files[name].relative_to(stimuli.folder).as_posix()
-        source = "built-in" if stimuli.hashes[name] == built_in.hashes.get(name) else "own"
-        row = {"stimulus": stimulus, "file": file, "source": source, "sha256": stimuli.hashes[name]}
-        is_word = isinstance(stimulus, Word)
-        rows.append(
-            row
-            | (_describe(stimulus, stimuli.sounds[stimulus]) if is_word else {"kind": "picture"})
-        )
+        row = {"stimulus": stimulus, "file": file, "sha256": stimuli.hashes[name]}
+        row |= {"kind": "picture", "source": "built-in", "shown": file}
+        if row["sha256"] != built_in.hashes.get(name):
+            row |= {"source": "own", "shown": f"shown/{row['sha256']}{name[-4:]}"}
+        if isinstance(stimulus, Word):
+            row |= _describe(stimulus, stimuli.sounds[stimulus])
+        rows.append(row)
     return rows
 
 

@@ -59,7 +59,7 @@ def read_sound(content: bytes, recorded: bool = True) -> Sound:
     if rate != RATE:
         from scipy.signal import resample_poly  # Slow to import, and seldom needed.
 
-        samples = resample_poly(samples, RATE, rate, padtype="mean").astype(np.float32)
+        samples = resample_poly(samples, RATE, rate, padtype="edge").astype(np.float32)
     samples /= max(1, np.abs(samples).max())
     return Sound(samples, *word_edges(samples, RATE, recorded))
 

@@ -86,17 +86,9 @@ def layout(curve: int, measure: int, phases: int, length: float, trials: int) ->
     # With the rest fixed, only a threshold's levels can have more than one peak.
     varied = [name for name in names if name not in LEVELS or measure == THRESHOLD]
     restarts = [{name: value} for name in varied for value in np.linspace(*bounds[name], 3)]
-    return Layout(
-        bounds,
-        np.array([[names.index(name) if name else -1 for name in phase] for phase in by_phase]),
-        _as_rows(starts, names),
-        _as_rows(restarts, names),
-    )
-
-
-def _as_rows(starts: list[dict], names: list[str]) -> np.ndarray:
-    values = [start.get(name, np.nan) for start in starts for name in names]
-    return np.reshape(values, (-1, len(names)))
+    slots = np.array([[names.index(name) if name else -1 for name in phase] for phase in by_phase])
+    grids = ([start.get(n, np.nan) for start in rows for n in names] for rows in (starts, restarts))
+    return Layout(bounds, slots, *(np.reshape(grid, (-1, len(names))) for grid in grids))
 
 
 @dataclass(frozen=True)

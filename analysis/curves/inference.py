@@ -120,9 +120,7 @@ def robust_regression(
             "estimate": unit * estimates[term],
             "low": unit * np.quantile(resampled[:, term], 0.025),
             "high": unit * np.quantile(resampled[:, term], 0.975),
-            "p": min(
-                1.0, 2 * _p_value(resampled[:, term] <= 0), 2 * _p_value(resampled[:, term] >= 0)
-            ),
+            "p": min(1.0, *(2 * _p_value(sign * resampled[:, term] <= 0) for sign in (1, -1))),
             "delta_r2": np.median(1 - full / reduced),
         }
         for term in range(without.shape[1], design.shape[1])

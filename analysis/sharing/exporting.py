@@ -91,13 +91,12 @@ def export(
             table = table.sort_values("participant", kind="stable", ignore_index=True)
             for name in table.columns:
                 bare = bare_name(name)
+                is_label = bare in groupers or table[name].dtype == "str"
                 left_out = name not in own[title] and bare not in called_for
                 columns.append((title, name, "no analysis uses it" * left_out))
                 if left_out:
                     del table[name]
-                elif name in own[title] or bare in kept | read:
-                    continue
-                elif bare in groupers or table[name].dtype == "str":
+                elif is_label and name not in own[title] and bare not in kept | read:
                     table[name] = _coded(table[name], table["participant"])
             shared.append(table)
         _write(folder, shared[0], shared[1], plan, known)
@@ -110,7 +109,7 @@ def _flags(trials: pd.DataFrame, people: pd.DataFrame, plan: Plan) -> pd.Series:
     rules = plan.exclude.model_copy(update={"unless": {}, "participants": {}})
     told = exclude(trials.assign(excluded=""), None, Plan(exclude=rules))[1]
     flags |= dict(zip(told["participant"], told["reason"], strict=True))
-    return trials["participant"].map(lambda participant: flags.get(participant, ""))
+    return trials["participant"].map(flags).astype("str").fillna("")
 
 
 def _new_ids(participants: pd.Series, prefix: str) -> dict[str, str]:

@@ -24,13 +24,7 @@ def shareable(plan: Plan) -> Plan:
 
 def planned_columns(plan: Plan) -> tuple[set[str], set[str], set[str]]:
     """Bare names of the columns that analyses read, that group rows, and that are also tested."""
-    queries = [
-        *plan.scores.values(),
-        *(spec.scored for spec in plan.learners),
-        *(part.where for part in (*plan.analyses, *plan.rates)),
-        *(rates.event for rates in plan.rates),
-    ]
-    read = {*plan.references, *(name for q in queries if q for name in query_columns(q))}
+    read = {*plan.references, *(name for query in plan.queries for name in query_columns(query))}
     if "participant" in map(bare_name, read):
         raise InputError(
             "A query or reference in the plan names participants, whose IDs will change. "

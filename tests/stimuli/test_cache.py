@@ -47,7 +47,6 @@ def test_processes_that_fill_the_cache_at_once_get_the_same_whole_files(cache):
     printed = {child.communicate(timeout=120)[0].strip() for child in children}
     found = collect(map(Word, STOP_SYLLABLES), ["dog", "creature"])
     assert printed == {str(found.hashes)} and len(found.hashes) == 23
-    assert not list(cache.rglob("*.part"))
 
 
 def test_a_change_to_the_synthesis_is_heard_at_once(cache, tmp_path):

@@ -12,8 +12,9 @@ import pytest
 import soundfile
 from PIL import Image
 
-from cuelab.stimuli.library import RATE, collect
+from cuelab.stimuli.library import collect
 from cuelab.stimuli.manifest import measure, write_stimuli
+from cuelab.stimuli.sound import RATE
 from cuelab.stimuli.words import Word
 
 PA = Word("pa")

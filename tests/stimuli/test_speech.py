@@ -9,8 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import signal
 
-from cuelab.stimuli.library import RATE, collect
+from cuelab.stimuli.library import collect
 from cuelab.stimuli.phonetics import TONES
+from cuelab.stimuli.sound import RATE
 from cuelab.stimuli.words import OTHER_SYLLABLES, STOP_SYLLABLES, Word
 
 SYLLABLES = STOP_SYLLABLES + OTHER_SYLLABLES
