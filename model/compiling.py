@@ -13,9 +13,6 @@ from numba.extending import register_jitable
 
 from .theory import Theory
 
-# Loops that allocate nothing, and are faster without reference counts.
-UNCOUNTED: set[Callable[..., Any]] = set()
-
 
 @cache
 def compiled_with(loop: Callable[..., Any], theory: Theory) -> Callable[..., Any]:
@@ -40,18 +37,19 @@ def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
     for inner in reached - {function}:
         _make_callable(inner)
     function.__qualname__ = f"loop_{hashlib.sha256(contents.encode()).hexdigest()[:20]}"
-    return njit(cache=True, nogil=True)(function)
+    return njit(cache=True, nogil=True, error_model="numpy")(function)
 
 
 @cache
 def _make_callable(function: FunctionType) -> None:
     # With NumPy's error model, a division by zero gives inf or NaN, which replay then reports.
-    counted = function not in UNCOUNTED
-    register_jitable(forceinline=True, error_model="numpy", _nrt=counted)(function)
+    # LLVM does the inlining: this decorator's own `inline` drops writes to a state's arrays.
+    register_jitable(forceinline=True, error_model="numpy")(function)
 
 
 def _contents(value: Any, reached: set[FunctionType]) -> Iterator[Any]:
     """All that decides what `value` compiles to. Adds the plain functions within to `reached`."""
+    value = getattr(value, "py_func", value)  # What `njit` was given.
     if isinstance(value, FunctionType):
         if value not in reached and not value.__module__.startswith(("numpy.", "numba.")):
             reached.add(value)
