@@ -2,6 +2,10 @@
 
 A grid of rates and shapes takes a few damped Gauss-Newton steps on pooled trials, the most
 promising go on to their peaks, and the highest of those are climbed again on the single trials.
+
+The steps are compiled here, because a record takes dozens of climbs of a few steps each.
+SciPy reaches peaks as high, but `cuelab curves` on 179 people then takes about 40% longer with its
+L-BFGS-B, and over twice as long with its `least_squares`.
 """
 
 import numpy as np

@@ -62,7 +62,7 @@ def known_columns(trials: pd.DataFrame) -> dict[str, str]:
     for path, record in records_beside(paths, Inputs()).items():
         declared |= record.columns
         # A record of format 1 has no columns, but the station's schedule beside it does.
-        if record.format_version == 1 and not paradigm:
+        if not (record.columns or paradigm):
             with suppress(OSError, ValueError, LookupError):
                 schedule = json.loads((path.parent / "schedules" / path.name).read_bytes())
                 declared |= {name: "" for trial in schedule["trials"] for name in trial["columns"]}

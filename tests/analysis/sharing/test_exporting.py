@@ -13,9 +13,12 @@ import pytest
 from cuelab.analysis import write_report
 from cuelab.analysis.exclusions import exclude
 from cuelab.analysis.plan import Plan, load_plan
+from cuelab.analysis.sharing.dictionary import LOG_MEANINGS, MEANINGS
 from cuelab.analysis.sharing.exporting import export
 from cuelab.experiments import simulate
 from cuelab.model.errors import InputError
+from cuelab.tables.contract import COLUMNS
+from cuelab.tables.record import LOG_COLUMNS, RECORD_COLUMNS
 from cuelab.tables.trials import read_people, read_trials
 from cuelab.tables.writer import write_table
 
@@ -191,6 +194,10 @@ def test_a_plan_that_names_old_ids_is_refused(study, tmp_path, line):
     plan.write_text(PLAN + line, encoding="utf-8")
     with pytest.raises(InputError, match="names participants"):
         export(data, tmp_path / "shared", plan=plan)
+
+
+def test_every_column_that_a_session_logs_is_known():
+    assert {*COLUMNS, *LOG_COLUMNS, *RECORD_COLUMNS} <= MEANINGS.keys() | LOG_MEANINGS.keys()
 
 
 def meanings(shared):
