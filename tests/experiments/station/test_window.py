@@ -104,7 +104,7 @@ def test_a_whole_visit_of_blocking_by_a_user_who_is_not_root(rig):
         smaller.append(ink[side] < ink[1 - side])
         person.answer(side, cards=2)
         recordings.append(person.heard())
-    for question, choice in {"language": 0, "country": 6, "gender": 3}.items():
+    for question, choice in {"language": 2, "country": 6, "gender": 3}.items():
         person.choose(question, choice)
     person.press("debriefing")
 
