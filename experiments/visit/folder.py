@@ -89,12 +89,16 @@ def check_same_study(folder: Path, new: Record) -> None:
 
 
 def _changed_settings(old: Record, new: Record) -> list[str]:
-    """As well as what analyses compare: places need the same groups, and consent must be kept."""
+    """As well as what analyses compare: the groups, own consent and every answer on offer."""
     changed = changed_settings(old, new)
     if old.groups and old.groups != new.groups:
         changed.append("GROUPS")
     if old.station and has_own_consent(old.station) and not has_own_consent(new.station):
         changed.append("station.wording.consent")
+    for name, question in old.station.get("questions", {}).items():
+        now = new.station["questions"].get(name, question)
+        if not question["choices"].keys() <= now["choices"].keys():
+            changed.append(f"station.questions.{name}.choices")
     return changed
 
 

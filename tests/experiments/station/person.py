@@ -109,19 +109,16 @@ class Lifelike(Person):
     def visit(self):
         """From consent to debriefing, with one round of the sound check if there are words."""
         self.press("consent")
-        self.wait(lambda: self.log.exists() or self._pass_sound_check(), "the start")
+        self.wait(self._pass_sound_check, "the start")
         planned = json.loads(self.log.with_suffix(".json").read_bytes())["planned_trials"]
         self.press("instructions")
         while self.rows() < planned:
-            if (
-                self.wait(lambda: self.rig.is_page() or self._options(), "a trial or a page")
-                is True
-            ):
+            if self.wait(self._look, "a trial or a page") == "page":
                 time.sleep(self.away)
                 self.press("break or instructions")
             else:
                 self._trial()
-        while self.wait(self._last_pages, "a question") == "question":
+        while self.wait(lambda: isinstance(seen := self._look(), str) and seen, "a page") != "page":
             self.choose("question", self.rng.randrange(len(self.rig.patches(PALE))))
         self.press("debriefing")
 
@@ -135,32 +132,32 @@ class Lifelike(Person):
             assert trial.rt > self.thought[trial.trial - 1] - 2, trial  # Some open 1.8 s late.
 
     def _pass_sound_check(self):
-        if len(self.rig.patches(PALE)) == 4:
+        seen = self._look()
+        if self.log.exists():  # It is written before the first instructions appear.
+            return True
+        if seen == "question":
             self.count_words()
-        elif self.rig.is_page() and self.rig.patches(ACCENT):
-            time.sleep(1)  # Without a sound check, these are the instructions.
-            if not self.log.exists() and self.rig.patches(ACCENT):
-                self.heard()
-                self.press("sound check")
+        elif seen == "page":
+            self.heard()
+            self.press("sound check")
 
-    def _last_pages(self):
-        page = self._glance()
-        kind = "question" if self.rig.patches(PALE) else self.rig.patches(ACCENT) and "debriefing"
-        time.sleep(0.2)
-        return self.rig.is_page() and self._glance() == page and kind
+    def _look(self):
+        """A page's kind, or a trial's options. One glance can catch a screen as it changes."""
+        first = self._on_screen()
+        time.sleep(0.1)
+        return first == self._on_screen() and first
 
-    def _options(self):
-        """The lowest row of cards, once it is complete."""
+    def _on_screen(self):
+        if self.rig.is_page():
+            return "question" if self.rig.patches(PALE) else self.rig.patches(ACCENT) and "page"
         cards = [] if self.verdict() or self.rig.patches(LIT, 0.1) else self.rig.cards()
-        row = [card for card in cards if abs(card[1] - cards[-1][1]) < 10]
-        centred = row and abs(row[0][0] + row[-1][0] - self.rig.width) < 10
-        return centred and (len(row) > 1 or len(cards) == 1) and len(cards) != 3 and row
+        return len(cards) != 3 and [card for card in cards if abs(card[1] - cards[-1][1]) < 10]
 
     def _trial(self):
         rows = self.rows()
         if rows:
             next(self._lapses)()
-        options = self.wait(self._options, "the options")
+        options = self.wait(self._look, "the options")
         seconds = 0.2 * (self.think / 0.2) ** self.rng.random() if rows else self.first
         time.sleep(seconds)
         side, presses = self.rng.randrange(len(options)), self.rng.choice([1, 2])

@@ -189,6 +189,14 @@ def test_a_folder_holds_one_study(study):
         study.book("p2")
 
 
+def test_an_answer_that_earlier_people_could_give_cannot_be_taken_away(study):
+    study.sit("p1")
+    with study.settings.open("a", encoding="utf-8") as file:
+        file.write("station.questions.gender.choices = { female = 'Frau', male = 'Mann' }")
+    with pytest.raises(InputError, match=r"station\.questions\.gender\.choices"):
+        study.book("p2")
+
+
 def test_wording_can_be_corrected_in_the_middle_of_a_study(study):
     study.sit("p1")
     with study.settings.open("a", encoding="utf-8") as file:
