@@ -62,3 +62,16 @@ def test_a_fault_in_a_labs_script_gives_its_line(tmp_path, cuelab):
     result = cuelab("simulate", script, "-n", 2, "--out", tmp_path / "logs")
     assert result.returncode == 2
     assert "line 2: ZeroDivisionError" in result.stderr
+
+
+def test_any_parameter_can_be_given_on_the_command_line(tmp_path, cuelab):
+    command = "simulate", "order", "-n", 1, "--spread", 0, "--out", tmp_path / "logs"
+    for mistake, message in {
+        "seed=3": "no parameter called seed",
+        "speed=3": "no parameter called speed",
+        "rate=0.2": "either --rate or --value",
+    }.items():
+        assert message in cuelab(*command, "--rate", 0.1, "--value", mistake).stderr
+    assert cuelab(*command, "--value", "rate_absent=0.2").returncode == 0
+    record = json.loads((tmp_path / "logs" / "sim001.json").read_bytes())
+    assert record["details"]["rate_absent"] == 0.2

@@ -17,7 +17,7 @@ from cuelab.model.representations import (
 @pytest.mark.parametrize(
     ("events", "expected"),
     [
-        (as_events([("a + b+a+", ["X", "X"])]), [("a b", "X")]),
+        (as_events([("a + b+a", ["X", "X"])]), [("a b", "X")]),
         (background(background([("a", "X")])), [(f"a {BACKGROUND}", "X")]),
         (configural([("b+a", "X"), ("a", "X")]), [("b a a&b", "X"), ("a", "X")]),
         (configural(background([("b+a", "X")]), elements=False), [(f"{BACKGROUND} a&b", "X")]),

@@ -56,12 +56,15 @@ def test_another_optimiser_from_random_starts_does_no_better(blocking, learner):
 
 
 def test_heldout_likelihood_equals_fitting_without_each_person(blocking):
-    trials = blocking.iloc[: 5 * 256]
+    trials, spec = blocking.iloc[: 5 * 256], LearnerSpec(scored="pair_position != 2")
     total = 0
     for name, left_out in trials.groupby("participant"):
-        others = fit_learner(trials[trials["participant"] != name], population=False, heldout=False)
-        total -= np.log(replay(left_out, **others.parameters)["p_choice"]).sum()
-    assert fit_learner(trials, population=False).heldout_nll == pytest.approx(total, abs=0.05)
+        rest = trials[trials["participant"] != name]
+        others = fit_learner(rest, spec, population=False, heldout=False)
+        scored = left_out["pair_position"].to_numpy() != 2
+        total -= np.log(replay(left_out, **others.parameters)["p_choice"][scored]).sum()
+    heldout = fit_learner(trials, spec, population=False).heldout_nll
+    assert heldout == pytest.approx(total, abs=0.05)
 
 
 def test_a_lapse_alone_has_the_binomial_estimate_and_interval():
@@ -92,7 +95,8 @@ def test_results_do_not_depend_on_names_or_order(blocking):
 
 
 def test_perfect_choices_end_at_bounds_that_are_flagged(blocking):
-    fit = fit_learner(blocking.assign(choice=blocking["target"]).iloc[:1024])
+    perfect = blocking.assign(choice=blocking["target"]).iloc[:1024]
+    fit = fit_learner(perfect, LearnerSpec(scored="pair_position != 2"))
     assert {"exponent", "lapse"} <= set(fit.at_bound)
     assert np.isnan(fit.intervals["lapse"]).all()
     assert "The lapse ended at a bound." in fit.notes
