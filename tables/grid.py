@@ -100,9 +100,8 @@ def decode(path: Path, content: bytes, encoding: str | None, may_be_cut: bool) -
 
 def _telling_cells(content: bytes) -> bytes:
     """The first cells that are not ASCII, once each. Repeated words would pass for Western text."""
-    if content.isascii():
-        return b""
-    first = int(np.argmax(np.frombuffer(content, np.uint8) > 127))
+    starts = range(0, len(content), 4096)
+    first = next((n for n in starts if not content[n : n + 4096].isascii()), 0)
     cells = re.split(rb'[\0-\x1f,;"]', content[max(0, first - 99) : first + _TOP_CHARACTERS])
     return b" ".join(cell for cell in dict.fromkeys(cells) if not cell.isascii())
 

@@ -34,8 +34,9 @@ def without_marks(
     for place, (name, column) in enumerate(table.items()):
         if name in but or column.dtype.kind != "O":
             continue
-        text = column.astype("str").str.strip()
-        if (marked := text.isin(marks)).any():
+        text = column.astype("str")
+        if found := [cell for cell in text.unique().dropna().tolist() if cell.strip() in marks]:
+            marked = text.isin(found)
             tally.update({(str(name), str(m)): n for m, n in text[marked].value_counts().items()})
             kept = column.mask(marked, "") if column.dtype == "str" else column.mask(marked)
             table.isetitem(place, kept.infer_objects().array)

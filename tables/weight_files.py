@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from os import SEEK_END
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,6 +18,8 @@ if TYPE_CHECKING:
     from xarray import DataArray
 
 FORMAT_VERSION = 1
+# netCDF's codes for types, and for the lists in a header.
+_CHAR, _INT, _DOUBLE, _DIMENSIONS, _VARIABLES, _ATTRIBUTES = 2, 4, 6, 10, 11, 12
 
 
 def save_weights(weights: DataArray, path: str | Path) -> None:
@@ -56,34 +57,55 @@ def writer_for(path: str | Path) -> Callable[[Matrix, Path, Track], None]:
 
 
 def _write_netcdf(weights: Matrix, path: Path, track: Track) -> None:
-    """The classic format, which every netCDF reader opens. Its last variable has no size limit.
+    """The classic format with 64-bit offsets, which every netCDF reader opens.
 
-    xarray would write the same, but is slow to import, and its SciPy engine copies the matrix.
+    With xarray's `to_netcdf`, `cuelab learn` took 3.5 times as long on 20 events (0.8 s), and 22%
+    longer on 200,000 events with 8,000 cues and 4,000 outcomes. The netCDF4 library can fail on a
+    Windows path with letters outside ASCII, and holds a second matrix if it writes to memory.
     """
-    from netCDF4 import Dataset
+    outcomes, cues = (np.char.encode(names, "utf-8") for names in (weights.outcomes, weights.cues))
+    sizes = {"outcomes": len(outcomes), "outcomes_bytes": outcomes.itemsize}
+    sizes |= {"cues": len(cues), "cues_bytes": cues.itemsize}
+    labels = [_padded(outcomes.tobytes()), _padded(cues.tobytes())]
+    own = weights.attrs | {"format_version": FORMAT_VERSION}
+    variables = [
+        ("outcomes", (0, 1), {"_Encoding": "utf-8"}, _CHAR, len(labels[0])),
+        ("cues", (2, 3), {"_Encoding": "utf-8"}, _CHAR, len(labels[1])),
+        ("weights", (0, 2), own, _DOUBLE, 8 * weights.values.size),
+    ]
 
-    with Dataset(path, "w", format="NETCDF3_64BIT_OFFSET") as file:
-        file.set_fill_off()
-        contents = []
-        for side, names in {"outcomes": weights.outcomes, "cues": weights.cues}.items():
-            encoded = np.array([name.encode("utf-8") for name in names])
-            file.createDimension(side, len(names))
-            file.createDimension(f"{side}_bytes", encoded.itemsize)
-            variable = file.createVariable(side, "S1", (side, f"{side}_bytes"))
-            variable.setncattr("_Encoding", "utf-8")
-            contents.append((variable, encoded[:, None].view("S1")))
-        # Without room kept in the header, adding attributes would move the whole matrix.
-        file.setncattr("room", " " * (1000 + len(str(weights.attrs))))
-        variable = file.createVariable("weights", "f8", ("outcomes", "cues"))
-        file.delncattr("room")
-        variable.setncatts(weights.attrs | {"format_version": FORMAT_VERSION})
-        for target, values in contents:
-            target[:] = values
-    # The matrix ends the file, as big-endian numbers. The library is several times slower at this.
-    with path.open("r+b") as file:
-        file.seek(-8 * weights.values.size, SEEK_END)
+    def header(start: int) -> bytes:
+        parts = [b"CDF\x02", pack(">3I", 0, _DIMENSIONS, len(sizes))]
+        parts += [_text(name) + pack(">I", size) for name, size in sizes.items()]
+        parts.append(pack(">4I", 0, 0, _VARIABLES, len(variables)))
+        for name, dimensions, attributes, kind, size in variables:
+            parts += [_text(name), pack(">5I", 2, *dimensions, _ATTRIBUTES, len(attributes))]
+            parts += [_text(key) + _attribute(value) for key, value in attributes.items()]
+            parts.append(pack(">IIQ", kind, min(size, 2**32 - 1), start))
+            start += size
+        return b"".join(parts)
+
+    with path.open("wb") as file:
+        file.writelines([header(start=len(header(0))), *labels])
         for first in range(0, len(weights.values), 16):
             file.write(weights.values[first : first + 16].astype(">f8", order="C").data)
+
+
+def _attribute(value: object) -> bytes:
+    numbers = np.asarray(value)
+    if numbers.dtype.kind not in "biuf":
+        return pack(">I", _CHAR) + _text(str(value))
+    is_int = numbers.dtype.kind != "f" and (np.abs(numbers) < 2**31).all()
+    kind, dtype = (_INT, ">i4") if is_int else (_DOUBLE, ">f8")
+    return pack(">II", kind, numbers.size) + numbers.astype(dtype).tobytes()
+
+
+def _text(text: str) -> bytes:
+    return pack(">I", len(encoded := text.encode("utf-8"))) + _padded(encoded)
+
+
+def _padded(content: bytes) -> bytes:
+    return content + b"\0" * (-len(content) % 4)
 
 
 def _write_csv(weights: Matrix, path: Path, track: Track) -> None:
