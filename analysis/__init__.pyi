@@ -10,9 +10,9 @@ from .mixed.nested import likelihood_ratio as likelihood_ratio
 from .mixed.results import MixedFit as MixedFit
 from .plan import Plan as Plan
 from .plan import load_plan as load_plan
-from .report.building import demo as demo
 from .report.building import write_report as write_report
 from .report.curves.building import fit_curves as fit_curves
+from .report.examples.demo import demo as demo
 from .report.examples.gallery import write_examples as write_examples
 from .report.power.command import power as power
 from .report.recovery import recover as recover

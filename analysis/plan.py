@@ -6,14 +6,13 @@ from typing import Annotated, Literal, Self
 import pandas as pd
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from .. import experiments
+from ..experiments.design.plan_files import built_in_plans
 from ..model.errors import InputError
 from ..model.settings import Settings, read_toml
 from ..tables.query import query_columns
 from .fitting.spec import LearnerSpec
 from .plan_migration import to_format_2
 
-BUILT_IN = Path(experiments.__file__).parent
 RIVALS = ("rescorla-wagner", "positive-only", "no-cue-competition", "counts")
 
 # Names become file names.
@@ -187,8 +186,3 @@ def plan_file(plan: str | Path) -> Path:
             f"There is no plan {plan}. Give a TOML file, or one of {', '.join(built_in_plans())}."
         )
     return path
-
-
-def built_in_plans() -> dict[str, Path]:
-    """The file of each built-in plan, by its paradigm's name."""
-    return {path.name.split(".")[0]: path for path in sorted(BUILT_IN.glob("*.plan.toml"))}

@@ -16,7 +16,7 @@ def demo(
     out: OutFolder = Path("cuelab-demo"),
 ) -> None:
     """Simulate both experiments, and write a report on each."""
-    from ..analysis.report.building import demo
+    from ..analysis.report.examples.demo import demo
 
     # Each process takes a few hundred MB, and the demo should suit any laptop.
     os.environ.setdefault("LOKY_MAX_CPU_COUNT", "2")

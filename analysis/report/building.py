@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from ...experiments.design.simulation import simulate
 from ...tables.outputs import output_folder
 from ...tables.trials import read_people, read_trials
 from ..comparison.study import Comparison, compare, take_sample
@@ -18,8 +17,6 @@ from .page import Page
 from .plots import styles_for
 from .provenance import add_methods, add_participants
 from .r_script import write_r_script
-
-DEMO_PARTICIPANTS = {"blocking": 179, "order": 93}
 
 
 def write_report(
@@ -63,19 +60,6 @@ def write_report(
         del data  # a large study is not held twice
         page = _page(compare(sample, seed, cluster), hashes, folder)
     return page.tables
-
-
-def demo(out: str | Path) -> list[Path]:
-    """Simulate both of Nixon's (2020) experiments at her sample sizes, and report on each."""
-    with output_folder(out, command="demo") as folder:
-        for name, participants in DEMO_PARTICIPANTS.items():
-            logs = folder / name / "data"
-            simulate(name, participants, out=logs)
-            trials = read_trials(logs)
-            comparison = compare(take_sample(trials, None, load_plan(name)))
-            _page(comparison, trials.attrs["inputs"], folder / name)
-            del trials, comparison
-    return [Path(out, name, "report.html") for name in DEMO_PARTICIPANTS]
 
 
 def _page(comparison: Comparison, inputs: Mapping[str, str], folder: Path) -> Page:

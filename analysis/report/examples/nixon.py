@@ -2,7 +2,6 @@
 
 from xarray import DataArray
 
-from ....experiments.cue_outcome_order import WORDS
 from ....model import activation, learn_over_trials, luce, shuffled, swap
 
 
@@ -26,7 +25,10 @@ def unlearning() -> dict[str, DataArray]:
 
 
 def order_effect() -> dict[str, DataArray]:
-    words = {f: {shape: "+".join(word) for shape, word in WORDS[f].items()} for f in WORDS}
+    words = {  # Fig. 7
+        "high": {"triangle": "tshe+low", "circle": "o+high", "square": "phe+falling"},
+        "low": {"triangle": "phe+high-checked", "circle": "tshe+rising", "square": "o+low-checked"},
+    }
     counts = {"high": 750, "low": 250}
     events = shuffled((word, shape, counts[f]) for f in words for shape, word in words[f].items())
     word_first = learn_over_trials(events)
