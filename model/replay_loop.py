@@ -54,7 +54,7 @@ def replay_all(
                     activation[:], predicted = 0.0, pattern
                     predict(state, p, _cues(trials.patterns, pattern), activation)
                 sums[k, slot] += activation[outcome]
-            pattern = trials.taught[kind]
+            pattern = int(trials.taught[kind])
             if pattern >= 0:
                 cues = _cues(trials.patterns, pattern)
                 if pattern != predicted:

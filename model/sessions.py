@@ -105,7 +105,7 @@ class Sessions:
         self.width = int(self.option_counts.max(initial=0))
         _limit("trials by options", len(self.kinds), self.width)
         # The first patterns are single cues, numbered as the cues are, whose weights can be read.
-        self._patterns = {(cue,): row for cue, row in self.cue_rows.items()}
+        self._patterns: dict[tuple[str, ...], int] = {(c,): n for c, n in self.cue_rows.items()}
         taught = [self._pattern(event.cues) if event.cues else -1 for event in lessons]
         self._lessons = _as_lists([[self.cue_rows[cue] for cue in e.cues] for e in lessons])
         self._probes = self._support_probes(offers, taught)

@@ -65,4 +65,4 @@ class Lattice:
 
     def adjacent(self) -> np.ndarray:
         """For each two nodes, whether they are at most one level apart in every parameter."""
-        return (np.abs(self.nodes[:, None] - self.nodes) <= 1).all(axis=2)
+        return np.abs(self.nodes[:, None] - self.nodes).max(axis=2, initial=0) <= 1

@@ -52,7 +52,7 @@ def predict(state: State, p: Any, cues: np.ndarray, activation: np.ndarray) -> N
 
 def update(state: State, p: Any, lesson: Lesson) -> None:
     for i in lesson.cues:
-        t = state.seen[i]
+        t = int(state.seen[i])
         for j in range(len(lesson.present)):
             line, series = state.filters[i, j], state.samples[j, state.first[i] :]
             series[t] = lesson.present[j]

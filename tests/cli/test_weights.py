@@ -51,7 +51,7 @@ def test_a_small_file_loads_no_large_library(events):
     code = "import sys, cuelab.cli.main as m; m.app(standalone_mode=False); print(*sys.modules)"
     command = [sys.executable, "-c", code, "learn", events, "--out", "w.nc"]
     loaded = subprocess.run(command, capture_output=True, check=True, encoding="utf-8").stdout
-    assert "netCDF4" in loaded.split()
+    assert "numpy" in loaded.split()
     assert not {"numba", "pandas", "xarray", "scipy", "pyarrow"} & set(loaded.split())
 
 
