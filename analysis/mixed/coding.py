@@ -11,10 +11,10 @@ import pandas as pd
 from ...model.errors import InputError
 from ...tables.columns import find_column, sorted_levels
 from ...tables.problems import listing
+from .expressions import LARGEST_VALUE
 from .formula import Term
 
 MOST_COLUMNS, MOST_ENTRIES = 200, 100_000_000
-LARGEST_VALUE = 1e30
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,10 @@ def is_numeric(column: pd.Series) -> bool:
 def numbers(column: pd.Series) -> np.ndarray:
     """A column of numbers as floats, with NaN where one is missing."""
     if column.dtype.kind not in "iufb":
-        raise InputError(f"Column {column.name!r} must hold numbers.")
+        texts = column.dropna().astype(str)
+        words = texts[pd.to_numeric(texts, errors="coerce").isna() & (texts != "")]
+        found = repr(words.iloc[0]) if len(words) else "text or categories"
+        raise InputError(f"Column {column.name!r} must hold numbers, but holds {found}.")
     values = column.to_numpy(dtype=float, na_value=np.nan)
     if (np.abs(values) > LARGEST_VALUE).any():
         raise InputError(f"Column {column.name!r} holds a number that is infinite or too large.")
@@ -125,16 +128,23 @@ def model_matrix(
     values: Mapping[str, np.ndarray],
     factors: Mapping[str, Factor],
     rows: int,
-) -> tuple[np.ndarray, list[str]]:
-    """The columns of `terms` and their names. `values` holds numbers, or a factor's codes."""
+) -> tuple[np.ndarray, list[str], list[Term]]:
+    """The columns of `terms`, with the name and the term of each.
+
+    `values` holds each variable's numbers (for a polynomial, a row for each degree) or codes.
+    """
     codings = _codings(terms, factors)
-    width = sum(prod(len(coded[1]) for coded in coding.values()) for coding in codings)
-    if width > MOST_COLUMNS or width * rows > MOST_ENTRIES:
+    widths = [
+        prod(len(coding[n][1]) if n in coding else len(np.atleast_2d(values[n])) for n in term)
+        for term, coding in zip(terms, codings, strict=True)
+    ]
+    if (width := sum(widths)) > MOST_COLUMNS or width * rows > MOST_ENTRIES:
         raise InputError(
-            f"The formula makes {width:,} columns for {rows:,} distinct rows. The limits are "
-            f"{MOST_COLUMNS} columns, and {MOST_ENTRIES:,} columns times rows."
+            f"The formula makes {width:,} columns for {rows:,} distinct rows, {max(widths):,} of "
+            f"them for {':'.join(terms[np.argmax(widths)])}. The limits are {MOST_COLUMNS} "
+            f"columns, and {MOST_ENTRIES:,} columns times rows."
         )
-    matrix, names = np.empty((width, rows)), []
+    matrix, names, owners = np.empty((width, rows)), [], []
     for term, coding in zip(terms, codings, strict=True):
         parts: list[tuple[np.ndarray, list[str]]] = [(np.ones(rows), [])]
         for name in term:
@@ -142,12 +152,14 @@ def model_matrix(
                 codes, suffixes = coding[name]
                 new = list(zip(codes.T[:, values[name]], suffixes, strict=True))
             else:
-                new = [(values[name], "")]
+                powers = np.atleast_2d(values[name])
+                new = [(p, str(n) if len(powers) > 1 else "") for n, p in enumerate(powers, 1)]
             parts = [(a * b, [*head, name + tail]) for b, tail in new for a, head in parts]
         for column, pieces in parts:
             matrix[len(names)] = column
             names.append(":".join(pieces) or "(Intercept)")
-    return matrix.T, names
+            owners.append(term)
+    return matrix.T, names, owners
 
 
 def _codings(

@@ -13,10 +13,11 @@ import numpy as np
 import pandas as pd
 
 from ...model.errors import InputError
-from ...tables.columns import check_spelling, find_column
+from ...tables.columns import check_spelling
 from . import coding
 from .formula import Formula, RandomTerm
 from .layout import Layout
+from .predictors import Predictors
 from .response import Response
 
 MOST_RANDOM_COLUMNS = 24
@@ -52,15 +53,16 @@ class Design:
         references: Mapping[str, Any],
         codings: Mapping[str, str],
     ) -> None:
-        self.formula = formula
+        self.predictors = Predictors(formula)
+        self.formula, self.factors = self.predictors.formula, self.predictors.factors
         self.row_totals, self.response_levels = response.totals, response.levels
         answered = ~np.isnan(response.successes)
-        self.factors: dict[str, coding.Factor] = {}
         self.group_levels: dict[str, list[str]] = {}
-        values, groups = self._read(data, answered, references, codings)
-        self.usable = np.ones(len(data), dtype=bool)
-        for column in (*values.values(), *groups.values()):
-            self.usable &= _present(column)
+        groups = {name: self._read_group(data, name) for name in formula.groupers}
+        grouped = {name: codes >= 0 for name, codes in groups.items()}
+        others = {formula.response: answered, **grouped}
+        values, self.usable = self.predictors.learn(data, others, references, codings)
+        self.usable &= np.all(list(grouped.values()), axis=0)
         rows = np.flatnonzero(self.usable)
         self.cell, first = distinct(c[rows] for c in (*groups.values(), *values.values()))
         self.values = {name: column[rows[first]] for name, column in values.items()}
@@ -70,49 +72,16 @@ class Design:
         self._code_fixed(counts)
         self._code_random(counts)
 
-    def _read(
-        self,
-        data: pd.DataFrame,
-        answered: np.ndarray,
-        references: Mapping[str, Any],
-        codings: Mapping[str, str],
-    ) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
-        """Each predictor as numbers or codes, and each grouping column as codes."""
-        references = {find_column(data, k): v for k, v in references.items()}
-        codings = {find_column(data, k): v for k, v in codings.items()}
-        values, groups, found = {}, {}, {}
-        for name in self.formula.predictors:
-            column = coding.get_column(data, name)
-            header = str(column.name)
-            named_as_factor = header in (*references, *codings)
-            if coding.is_numeric(column) and not named_as_factor:
-                values[name] = coding.numbers(column)
-            else:
-                if not named_as_factor:
-                    coding.check_not_numbers(column)
-                check_spelling(data, header)
-                values[name], levels = coding.categories(column)
-                found[name] = levels, references.get(header), codings.get(header)
-        for name in self.formula.groupers:
-            column = coding.get_column(data, name)
-            check_spelling(data, str(column.name))
-            groups[name], self.group_levels[name] = coding.categories(column)
-        complete = answered.copy()
-        for column in (*values.values(), *groups.values()):
-            complete &= _present(column)
-        if not complete.any():
-            names = ", ".join(self.formula.columns)
-            raise InputError(f"No row has a value in every one of {names}.")
-        for name, (levels, reference, contrast) in found.items():
-            used = [levels[code] for code in np.flatnonzero(np.bincount(values[name][complete]))]
-            values[name] = coding.recode(values[name], levels, used)
-            self.factors[name] = coding.make_factor(name, used, reference, contrast or "treatment")
-        return values, groups
+    def _read_group(self, data: pd.DataFrame, name: str) -> np.ndarray:
+        column = coding.get_column(data, name)
+        check_spelling(data, str(column.name))
+        codes, self.group_levels[name] = coding.categories(column)
+        return codes
 
     def _code_fixed(self, counts: np.ndarray) -> None:
         if not self.formula.fixed:
             raise InputError("The formula needs an intercept or another fixed effect.")
-        names = dict.fromkeys(name for term in self.formula.fixed for name in term)
+        names = self.formula.columns_in(self.formula.fixed)
         self.pattern, first = distinct([np.zeros(self.cells, int), *map(self.values.get, names)])
         self.pattern_values = {name: self.values[name][first] for name in names}
         x, self.names = self.fixed_matrix(self.pattern_values, len(first))
@@ -129,7 +98,7 @@ class Design:
                     f"The grouping factor {':'.join(term.group)!r} has only one level in the rows "
                     "used, so its variance cannot be estimated. Take it out of the formula."
                 )
-            z, names = coding.model_matrix(term.terms, self.values, self.factors, self.cells)
+            z, names, _ = self.predictors.matrix(term.terms, self.values, self.cells)
             parts = (
                 [slice(None)] if term.correlated else [slice(j, j + 1) for j in range(len(names))]
             )
@@ -170,7 +139,7 @@ class Design:
     def fixed_matrix(
         self, values: Mapping[str, np.ndarray], rows: int
     ) -> tuple[np.ndarray, list[str]]:
-        return coding.model_matrix(self.formula.fixed, values, self.factors, rows)
+        return self.predictors.matrix(self.formula.fixed, values, rows)[:2]
 
     def unpack(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """beta, and the matrix Lambda: a Cholesky factor of the random effects' covariance."""
@@ -203,7 +172,3 @@ def distinct(columns: Iterable[Any]) -> tuple[np.ndarray, np.ndarray]:
     example = np.empty(len(found), dtype=np.intp)
     example[codes] = np.arange(len(codes))
     return codes, example
-
-
-def _present(column: np.ndarray) -> np.ndarray:
-    return ~np.isnan(column) if column.dtype.kind == "f" else column >= 0

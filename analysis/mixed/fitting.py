@@ -9,13 +9,13 @@ import pandas as pd
 from ...model.errors import InputError
 from .design import Design
 from .estimation import count_successes, one_thread
-from .formula import parse_formula
+from .formula import Formula, parse_formula
 from .response import Response, read_response
 from .results import MixedFit, MixedModel
 
 
 def glmer(
-    formula: str,
+    formula: str | Formula,
     data: pd.DataFrame,
     *,
     references: Mapping[str, Any] | None = None,
@@ -59,7 +59,7 @@ def glmer(
 
 
 def assume_model(
-    formula: str,
+    formula: str | Formula,
     data: pd.DataFrame,
     coefficients: Mapping[str, float],
     sds: Mapping[str, float | Sequence[float]],
@@ -74,7 +74,8 @@ def assume_model(
     Parameters
     ----------
     formula, data, references, coding, estimator
-        As for `glmer`, but `data` needs no response, and each row is one trial.
+        As for `glmer`, but `data` needs no response, and each row is one trial. `scale` and `poly`
+        are worked out from `data`. To keep those of a fit, give its ``design.formula``.
     coefficients
         Every fixed effect, by name.
     sds

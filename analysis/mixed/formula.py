@@ -1,17 +1,19 @@
-"""lme4's formulas, read as data: they hold column names and operators, and nothing is run."""
+"""lme4's formulas, read as data: columns, operators and listed functions. Nothing is run."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
 
 from ...model.errors import InputError
+from .expressions import NAME, NUMBER, Expression, quoted, read_expression
+from .functions import FACTORS, Transform
 
-Term = tuple[str, ...]  # the columns of an interaction; () is the intercept
+Term = tuple[str, ...]  # the names of an interaction's variables; () is the intercept
 
-NAME = r"`[^`]+`|[^\W\d][\w.]*"
-TOKEN = re.compile(rf"{NAME}|\|\||[\d.]+|\S")
+TOKEN = re.compile(rf"{NAME}|{NUMBER}|\|\||\*\*|\S")
 OPERATORS = {"+", "-", "*", ":", "/", "(", ")", "|", "||", "0", "1"}
-RESPONSE = re.compile(rf"({NAME})|cbind\(\s*({NAME})\s*,\s*({NAME})\s*(?:-\s*({NAME})\s*)?\)")
+COUNTS = re.compile(rf"cbind\(\s*({NAME})\s*,\s*({NAME})\s*(?:-\s*({NAME})\s*)?\)")
 MOST_TOKENS, MOST_TERMS = 1000, 10_000
 
 
@@ -26,7 +28,11 @@ class RandomTerm:
 
 @dataclass(frozen=True)
 class Formula:
-    """A parsed formula. For counts, `response` holds successes, beside `failures` or `totals`."""
+    """A parsed formula. For counts, `response` holds successes, beside `failures` or `totals`.
+
+    The response and the terms name `variables`, such as `x` or `log(x)`. A design's formula has
+    also `learned` its data's centres, scales and polynomials, and keeps them for any other data.
+    """
 
     text: str
     response: str
@@ -34,67 +40,151 @@ class Formula:
     totals: str | None
     fixed: tuple[Term, ...]
     random: tuple[RandomTerm, ...]
+    variables: Mapping[str, Expression] = field(compare=False)
+    learned: dict[str, Transform] = field(default_factory=dict, compare=False)
+
+    def __str__(self) -> str:
+        return self.text
+
+    @property
+    def terms(self) -> list[Term]:
+        """The fixed effects and random slopes."""
+        return [*self.fixed, *(term for random in self.random for term in random.terms)]
 
     @property
     def predictors(self) -> list[str]:
         """The columns in fixed effects and random slopes."""
-        slopes = (term for random in self.random for term in random.terms)
-        return list(dict.fromkeys(name for term in (*self.fixed, *slopes) for name in term))
+        return self.columns_in(self.terms)
 
     @property
     def groupers(self) -> list[str]:
         """The columns in grouping factors."""
-        return list(dict.fromkeys(name for random in self.random for name in random.group))
+        return self.columns_in(random.group for random in self.random)
 
     @property
     def columns(self) -> list[str]:
         """Every column that the formula names."""
-        left = filter(None, [self.response, self.failures, self.totals])
-        return list(dict.fromkeys([*left, *self.predictors, *self.groupers]))
+        left = [*self.variables[self.response].columns, self.failures or self.totals]
+        return list(dict.fromkeys([*filter(None, left), *self.predictors, *self.groupers]))
+
+    def variables_in(self, terms: Iterable[Term]) -> list[Expression]:
+        return [self.variables[name] for name in dict.fromkeys(n for term in terms for n in term)]
+
+    def columns_in(self, terms: Iterable[Term]) -> list[str]:
+        """The columns that `terms` are made from."""
+        return list(dict.fromkeys(c for v in self.variables_in(terms) for c in v.columns))
+
+    def column_of(self, name: str) -> str:
+        """`block` for `factor(block)`. Any other name stays as it is."""
+        variable = self.variables.get(name)
+        return variable.columns[0] if variable and variable.function in FACTORS else name
+
+    def term_text(self, term: Term) -> str:
+        """A term as a formula spells it. A name that is new to this one is taken for a column."""
+        return ":".join(self.variables[n].text if n in self.variables else quoted(n) for n in term)
+
+    def terms_text(self, terms: Sequence[Term]) -> str:
+        """Terms, written out again as part of a formula."""
+        return " + ".join(["1" if () in terms else "0", *map(self.term_text, filter(None, terms))])
+
+    def rewritten(self, text: str) -> "Formula":
+        """Another formula, with this one's centres, scales and polynomials."""
+        return replace(parse_formula(text), learned=self.learned)
 
 
-def parse_formula(text: str) -> Formula:
-    """Read a formula such as ``correct ~ order*frequency + (1 + frequency | participant)``.
+def parse_formula(text: str | Formula) -> Formula:
+    """Read a formula such as ``correct ~ order*log(frequency) + (1 + order | participant)``.
 
     It may hold column names (in backticks if they have spaces), 0, 1, ``~ + - * : / | || ( )``,
-    and on the left ``cbind(successes, failures)`` or ``cbind(successes, total - successes)``.
+    the functions of `functions.py`, and on the left ``cbind(successes, failures)`` or
+    ``cbind(successes, total - successes)``.
     """
+    if isinstance(text, Formula):
+        return text
     try:
         left, tilde, right = text.partition("~")
         if not tilde:
             raise ValueError("it needs a ~ between the response and the predictors")
-        response = _response(left.strip())
-        fixed, random = _split(_tokens(right))
-        formula = Formula(text.strip(), *response, _expand(fixed), tuple(random))
-        if formula.response in (*formula.predictors, *formula.groupers):
-            raise ValueError(f"{formula.response} stands on both sides of the ~")
+        response, failures, totals = _response(left.strip())
+        variables = {response.name: response}
+        fixed, random = _split(_tokens(right, variables))
+        random = tuple(_grouped_by_columns(term, variables) for term in random)
+        formula = Formula(
+            text.strip(), response.name, failures, totals, _expand(fixed), random, variables
+        )
+        if set(response.columns) <= {*formula.predictors, *formula.groupers}:
+            raise ValueError(f"{response.columns[0]} stands on both sides of the ~")
         return formula
     except ValueError as error:
-        raise InputError(f"Cannot read the formula {text!r}: {error}.") from None
+        shown = text if len(text) < 300 else f"{text[:300]}..."
+        raise InputError(f"Cannot read the formula {shown!r}: {error}.") from None
 
 
-def _response(text: str) -> tuple[str, str | None, str | None]:
-    match = RESPONSE.fullmatch(text)
-    if not match or match[4] not in (None, match[2]):
-        raise ValueError("left of ~ must stand one column, or cbind(successes, failures)")
-    if match[1]:
-        return match[1].strip("`"), None, None
-    successes, other = match[2].strip("`"), match[3].strip("`")
-    return (successes, None, other) if match[4] else (successes, other, None)
-
-
-def _tokens(text: str) -> list[str]:
+def _response(text: str) -> tuple[Expression, str | None, str | None]:
+    """The response, and for counts the column of failures or that of totals."""
+    if (counts := COUNTS.fullmatch(text)) and counts[3] in (None, counts[1]):
+        successes, other = read_expression([counts[1]]), counts[2].strip("`")
+        return (successes, None, other) if counts[3] else (successes, other, None)
     tokens = TOKEN.findall(text)
-    if len(tokens) > MOST_TOKENS:
+    if "(" in tokens or len({token for token in tokens if re.fullmatch(NAME, token)}) == 1:
+        response = None if tokens[0] == "cbind" else read_expression(tokens)
+        if response and response.function != "poly":
+            return response, None, None
+    raise ValueError(
+        "left of ~ must stand one column, a function such as log(rt) or I(after - before), or "
+        "cbind(successes, failures)"
+    )
+
+
+def _tokens(text: str, variables: dict[str, Expression]) -> list[str]:
+    """The operators and variables of a right side. Each variable is added to `variables`."""
+    pieces, tokens = TOKEN.findall(text), []
+    if len(pieces) > MOST_TOKENS:
         raise ValueError("it is too long")
-    for token, following in zip(tokens, [*tokens[1:], ""], strict=False):
-        if token not in OPERATORS and not re.fullmatch(NAME, token):
+    while pieces:
+        if pieces[0] in OPERATORS:
+            tokens.append(pieces.pop(0))
+            continue
+        if not re.fullmatch(NAME, pieces[0]):
             raise ValueError(
-                f"{token!r} is not allowed; use only column names, 0, 1 and ~ + - * : / | || ( )"
+                f"{pieces[0]!r} is not allowed between terms, which take only 0, 1 and "
+                "+ - * : / | || ( ); put arithmetic inside I(), as in I(x^2)"
             )
-        if token not in OPERATORS and following == "(":
-            raise ValueError(f"functions such as {token}() are not run; add a column to the table")
+        length = _call_length(pieces) if pieces[1:2] == ["("] else 1
+        variable, pieces = read_expression(pieces[:length]), pieces[length:]
+        if variable.function.endswith("ordered"):
+            raise ValueError(f"{variable.text} can only be a response; use factor() or poly()")
+        if variables.setdefault(variable.name, variable).text != variable.text:
+            raise ValueError(f"{variable.name} is both a column and a function; rename the column")
+        tokens.append(variable.name if variable.function else f"`{variable.name}`")
     return tokens
+
+
+def _call_length(tokens: list[str]) -> int:
+    """How many of the tokens belong to the call that they begin with."""
+    depths = _depths(tokens)
+    if 0 not in depths[1:]:
+        raise ValueError("its brackets do not match")
+    length = depths.index(0, 1) + 1
+    if {"|", "||"} & set(tokens[:length]):
+        raise ValueError(f"a + is missing between {tokens[0]} and the random term")
+    return length
+
+
+def _depths(tokens: list[str]) -> list[int]:
+    """How many brackets are open after each token."""
+    return list(accumulate((token == "(") - (token == ")") for token in tokens))
+
+
+def _grouped_by_columns(term: RandomTerm, variables: dict[str, Expression]) -> RandomTerm:
+    """A grouping column is a factor already, so `factor(item)` is `item`."""
+    columns = []
+    for variable in map(variables.__getitem__, term.group):
+        if variable.function not in ("", *FACTORS):
+            raise ValueError(f"a grouping factor must be a column, not {variable.text}")
+        column = variable.arguments.get("x", variable)
+        columns.append(variables.setdefault(column.name, column).name)
+    return replace(term, group=tuple(columns))
 
 
 def _split(tokens: list[str]) -> tuple[list[str], list[RandomTerm]]:
@@ -116,13 +206,13 @@ def _split(tokens: list[str]) -> tuple[list[str], list[RandomTerm]]:
         if not bars:
             fixed += summand
             continue
-        depths = list(accumulate((token == "(") - (token == ")") for token in summand))
+        depths = _depths(summand)
         if len(bars) > 1 or summand[0] != "+" or depths[bars[0]] != 1 or 0 in depths[1:-1]:
             raise ValueError("add each random term by itself, as in + (1 | participant)")
         terms = _expand(summand[2 : bars[0]])
         groups = [group for group in _expand(summand[bars[0] + 1 : -1]) if group]
         if not terms or not groups:
-            raise ValueError(f"the random term {''.join(summand[1:])} is empty")
+            raise ValueError(f"the random term {''.join(summand[1:]).replace('`', '')} is empty")
         # lme4 calls the inner factor of a/b "b:a".
         order = -1 if "/" in summand[bars[0] :] else 1
         random += [RandomTerm(terms, g[::order], summand[bars[0]] == "|") for g in groups[::order]]

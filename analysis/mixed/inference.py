@@ -12,6 +12,7 @@ from scipy.special import expit, ndtr, ndtri
 from ...model.errors import InputError
 from .coding import label
 from .model import FittedModel
+from .slopes import slope_of, sloped_column
 
 MOST_GRID_POINTS = 200_000
 CRITICAL_Z = float(ndtri(0.975))
@@ -42,7 +43,7 @@ def marginal_means(
     fit: FittedModel, factors: str | Sequence[str], at: Mapping[str, Any]
 ) -> pd.DataFrame:
     """See `MixedFit.marginal_means`."""
-    names = _listed(factors)
+    names, at = _as_columns(fit, factors, at)
     table = wald(fit, mean_rows(fit, names, at), _labels(_grid(fit, names, at), names))
     return table.assign(
         probability=expit(table["estimate"]),
@@ -55,12 +56,16 @@ def simple_effects(
     fit: FittedModel, factor: str, by: str | Sequence[str], at: Mapping[str, Any]
 ) -> pd.DataFrame:
     """See `MixedFit.simple_effects`."""
-    by = _listed(by)
+    by, at = _as_columns(fit, by, at)
+    asked, factor = factor, sloped_column(fit.design.formula, factor)
+    slope = None
     grid = _grid(fit, [*by, factor], at)
     if factor in fit.design.factors:
         grid[factor].sort(key=lambda level: level != fit.references[factor])
-    elif factor not in at:
-        grid[factor] = [0.0, 1.0]
+    elif np.size(at.get(factor, [])) < 2:
+        values = fit.design.pattern_values[factor]
+        slope = slope_of(fit.design.formula, asked, values, np.mean(grid[factor]))
+        grid[factor] = slope.ends
     levels = grid[factor]
     pairs = list(combinations(range(len(levels)), 2))
     if not pairs:
@@ -68,8 +73,8 @@ def simple_effects(
     rows = _average_rows(fit, grid, [*by, factor]).reshape(-1, len(levels), len(fit.params))
     contrasts = np.array([cell[later] - cell[earlier] for cell in rows for earlier, later in pairs])
     names = [f"{label(levels[later])} - {label(levels[earlier])}" for earlier, later in pairs]
-    if factor not in (*fit.design.factors, *at):
-        names = [f"slope of {factor}"]
+    if slope:
+        contrasts, names = contrasts / slope.run, [slope.label]
     return wald(fit, contrasts, _labels(grid | {"contrast": names}, [*by, "contrast"]))
 
 
@@ -78,8 +83,13 @@ def mean_rows(fit: FittedModel, factors: list[str], at: Mapping[str, Any]) -> np
     return _average_rows(fit, _grid(fit, factors, at), factors)
 
 
-def _listed(names: str | Sequence[str]) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
+def _as_columns(
+    fit: FittedModel, names: str | Sequence[str], at: Mapping[str, Any]
+) -> tuple[list[str], dict[str, Any]]:
+    """`factor(block)` may be asked for by that name, or as `block`."""
+    column = fit.design.formula.column_of
+    listed = [names] if isinstance(names, str) else names
+    return list(map(column, listed)), {column(name): values for name, values in at.items()}
 
 
 def _grid(fit: FittedModel, names: list[str], at: Mapping[str, Any]) -> dict[str, list[Any]]:

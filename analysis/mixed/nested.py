@@ -45,7 +45,7 @@ def _nested(small: Design, large: Design) -> bool:
     """Whether the larger design has the smaller's random effects and spans its fixed effects."""
     for group, term in _random_effects(small):
         if not any(
-            group == outer_group and term <= outer and outer - term <= large.factors.keys()
+            group == outer_group and term <= outer and outer - term <= large.predictors.categorical
             for outer_group, outer in _random_effects(large)
         ):
             return False

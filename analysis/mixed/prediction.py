@@ -32,14 +32,12 @@ def log_odds(fit: FittedModel, data: pd.DataFrame | None, random: bool) -> np.nd
         fixed = (design.x @ design.unpack(fit.parameters)[0])[design.pattern]
         return design.by_row(_at_modes(fit).eta if random else fixed)
     names = design.formula.predictors if random else design.pattern_values
-    values = {name: _read_predictor(design, data, name) for name in names}
+    values = {name: design.predictors.read(data, name) for name in names}
     eta = design.fixed_matrix(values, len(data))[0] @ fit.params.to_numpy()
     if random:
         laplace = _at_modes(fit)
         for component in design.components:
-            z, columns = coding.model_matrix(
-                component.term.terms, values, design.factors, len(data)
-            )
+            z, columns, _ = design.predictors.matrix(component.term.terms, values, len(data))
             z = z[:, [columns.index(name) for name in component.names]]
             groups = [
                 coding.get_column(data, name).map(coding.label) for name in component.term.group
@@ -78,16 +76,3 @@ def _levels(design: Design, component: Component) -> pd.MultiIndex:
     names = component.term.group
     codes = [design.group_codes[name][example].tolist() for name in names]
     return pd.MultiIndex([design.group_levels[name] for name in names], codes)
-
-
-def _read_predictor(design: Design, data: pd.DataFrame, name: str) -> np.ndarray:
-    column = coding.get_column(data, name)
-    if name not in design.factors:
-        return coding.numbers(column)
-    codes, found = coding.categories(column)
-    levels = design.factors[name].levels
-    if unknown := [level for level in found if level not in levels]:
-        raise InputError(
-            f"Column {name!r} holds {unknown[0]!r}, but the fit knows only {', '.join(levels)}."
-        )
-    return coding.recode(codes, found, levels)

@@ -8,6 +8,7 @@ import pandas as pd
 from ...model.errors import InputError
 from .coding import categories, get_column, numbers
 from .formula import Formula
+from .functions import FACTORS
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class Response:
 
 
 def read_response(formula: Formula, data: pd.DataFrame) -> Response:
-    column = get_column(data, formula.response)
+    column = response_column(formula, data)
     other = formula.failures or formula.totals
     if other is None:
         return _binary(column)
@@ -35,6 +36,17 @@ def read_response(formula: Formula, data: pd.DataFrame) -> Response:
             f"{successes[row]:g} successes out of {totals[row]:g}."
         )
     return Response(np.where(totals > 0, successes, np.nan), np.nan_to_num(totals))
+
+
+def response_column(formula: Formula, data: pd.DataFrame) -> pd.Series:
+    """The left of the formula on each row, with any function such as `log` applied."""
+    variable = formula.variables[formula.response]
+    columns = {name: get_column(data, name) for name in variable.columns}
+    if variable.function in ("", *FACTORS):
+        (column,) = columns.values()
+        return column.astype("category") if variable.function else column
+    values = {name: numbers(column) for name, column in columns.items()}
+    return pd.Series(variable.evaluate(values, {}), data.index, name=variable.name)
 
 
 def _binary(column: pd.Series) -> Response:

@@ -47,7 +47,7 @@ def _design_notes(design: Design) -> list[str]:
     for component in design.components:
         term, group = component.term, component.group
         levels = component.codes.max()
-        for name in dict.fromkeys(name for slope in term.terms for name in slope):
+        for name in design.formula.columns_in(term.terms):
             if name in design.factors and not term.correlated:
                 found.append(
                     f"With || a factor's contrasts vary independently by {group}; lme4 does that "

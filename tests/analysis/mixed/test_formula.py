@@ -38,7 +38,6 @@ def test_every_column_is_listed():
         ("y", "needs a ~"),
         ("y + z ~ (1|g)", "left of ~"),
         ("y ~ x", "no random term"),
-        ("y ~ log(x) + (1|g)", r"functions such as log\(\)"),
         ("y ~ {x} + (1|g)", "'{' is not allowed"),
         ("y ~ 2*x + (1|g)", "'2' is not allowed"),
         ("y ~ x + (1|g", "brackets"),
