@@ -5,7 +5,10 @@ from .fitting.replaying import replay_weights as replay_weights
 from .fitting.spec import LearnerSpec as LearnerSpec
 from .fitting.tables import fit_learners as fit_learners
 from .mixed.fitting import assume_model as assume_model
+from .mixed.fitting import clmm as clmm
+from .mixed.fitting import fit_mixed as fit_mixed
 from .mixed.fitting import glmer as glmer
+from .mixed.fitting import lmer as lmer
 from .mixed.nested import likelihood_ratio as likelihood_ratio
 from .mixed.results import MixedFit as MixedFit
 from .plan import Plan as Plan

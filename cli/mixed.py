@@ -1,4 +1,4 @@
-"""The command for mixed logistic models."""
+"""The command for mixed models."""
 
 from pathlib import Path
 from typing import Annotated
@@ -18,6 +18,9 @@ def mixed(
     formula: Annotated[
         str, typer.Option(help='As in lme4: "chose_target ~ role + (1|participant)".')
     ],
+    family: Annotated[
+        str, typer.Option(help="binomial for choices, gaussian for times, ordinal for ratings.")
+    ] = "binomial",
     where: Where = None,
     reference: Annotated[
         list[str] | None,
@@ -28,14 +31,18 @@ def mixed(
         typer.Option("--sum", metavar="COLUMN", help="A factor to sum-code. Repeat for others."),
     ] = None,
     estimator: Annotated[
-        str, typer.Option(help="ml, penalised, or auto: penalised only if ml has no answer.")
+        str,
+        typer.Option(
+            help="ml, reml, penalised or auto: reml for gaussian, and otherwise ml, or penalised "
+            "if ml has no answer."
+        ),
     ] = "auto",
     plan: ExclusionPlan = None,
     encoding: Encoding = None,
     out: Annotated[Path | None, typer.Option(help="A CSV file for the fixed effects.")] = None,
 ) -> None:
-    """Fit a mixed logistic model to any table."""
-    from ..analysis.mixed.fitting import glmer
+    """Fit a mixed model to any table."""
+    from ..analysis.mixed.fitting import fit_mixed
     from ..analysis.rows import read_rows
     from ..tables.outputs import output_file
     from ..tables.trials import is_simulated
@@ -48,10 +55,12 @@ def mixed(
     coding = dict.fromkeys(sum_coded or [], "sum")
     with output_file(out, [table, plan]) as temporary:
         rows, excluded = read_rows(table, formula, where, plan, encoding)
-        fit = glmer(formula, rows, references=references, coding=coding, estimator=estimator)
+        fit = fit_mixed(
+            formula, rows, family, references=references, coding=coding, estimator=estimator
+        )
         if not fit.converged:
             raise InputError(" ".join(fit.notes))
-        labels: dict[str, str | int] = {"estimator": "penalised" if fit.penalised else "ml"}
+        labels: dict[str, str | int] = {"estimator": fit.method}
         if is_simulated(rows):
             labels["simulated"] = 1
             print("These data are simulated.\n")

@@ -46,9 +46,8 @@ class Refitter:
         if not fits:
             return self
         middle = np.median([fit.parameters for fit in fits], axis=0)
-        return replace(
-            self, start=MixedModel(self.observed.design, middle, self.observed.used, "ml")
-        )
+        fit = self.observed
+        return replace(self, start=MixedModel(fit.design, fit.family, middle, fit.used, "ml"))
 
 
 def refitter(

@@ -1,1 +1,1 @@
-"""Mixed logistic models, with the formulas, names and numbers of lme4."""
+"""Mixed models of choices, times and ratings, with the formulas, names and numbers of R."""

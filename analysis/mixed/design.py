@@ -1,6 +1,6 @@
 """A formula applied to a table: all that stays the same when only the response changes.
 
-Rows that agree in every predictor and group are one *cell*, fitted as a binomial count. Cells that
+Rows that agree in every predictor and group are one *cell*, and are fitted together. Cells that
 agree in the fixed effects' predictors share one *pattern*, a row of X.
 """
 
@@ -56,7 +56,7 @@ class Design:
         self.predictors = Predictors(formula)
         self.formula, self.factors = self.predictors.formula, self.predictors.factors
         self.row_totals, self.response_levels = response.totals, response.levels
-        answered = ~np.isnan(response.successes)
+        answered = ~np.isnan(response.values)
         self.group_levels: dict[str, list[str]] = {}
         groups = {name: self._read_group(data, name) for name in formula.groupers}
         grouped = {name: codes >= 0 for name, codes in groups.items()}
@@ -144,7 +144,7 @@ class Design:
     def unpack(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """beta, and the matrix Lambda: a Cholesky factor of the random effects' covariance."""
         root = np.zeros((len(self.z), len(self.z)))
-        root[self.theta_places] = parameters[len(self.names) :]
+        root[self.theta_places] = parameters[len(self.names) :][: len(self.theta_places[0])]
         return parameters[: len(self.names)], root
 
     def by_cell(self, by_usable_row: np.ndarray) -> np.ndarray:

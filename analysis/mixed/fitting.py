@@ -1,4 +1,4 @@
-"""The ways in: fit a mixed logistic model, or assume one."""
+"""The ways in: fit a mixed model, or assume one."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -8,10 +8,54 @@ import pandas as pd
 
 from ...model.errors import InputError
 from .design import Design
-from .estimation import count_successes, one_thread
+from .estimation import one_thread
+from .families import find_family
 from .formula import Formula, parse_formula
-from .response import Response, read_response
+from .model import RESIDUAL
+from .response import Response
 from .results import MixedFit, MixedModel
+
+
+def fit_mixed(
+    formula: str | Formula,
+    data: pd.DataFrame,
+    family: str = "binomial",
+    *,
+    references: Mapping[str, Any] | None = None,
+    coding: Mapping[str, str] | None = None,
+    estimator: str = "auto",
+) -> MixedFit:
+    """Fit a mixed model of any family.
+
+    Parameters
+    ----------
+    formula
+        Such as ``"correct ~ order*frequency + (1 + frequency | participant) + (1 | item)"``.
+    data
+        Text, boolean and categorical columns are factors. Rows with a missing value are dropped
+        and counted.
+    family
+        ``"binomial"``, ``"gaussian"`` or ``"ordinal"``: see `glmer`, `lmer` and `clmm`.
+    references
+        The reference level of any factor; otherwise its first. Naming a numeric column here or in
+        `coding` makes it a factor.
+    coding
+        ``"treatment"`` (the default) or ``"sum"`` for any factor.
+    estimator
+        ``"ml"`` maximises the likelihood, and ``"auto"`` is the family's default.
+
+    Returns
+    -------
+    MixedFit
+    """
+    parsed, kind = parse_formula(formula), find_family(family)
+    response = kind.read(parsed, _checked(data))
+    with one_thread():
+        design = Design(parsed, data, response, references or {}, coding or {})
+    fit = MixedFit(design, kind, response.values, estimator)
+    if fit.result.hopeless:
+        raise InputError(f"This model cannot be fitted: {fit.result.failure}.")
+    return fit
 
 
 def glmer(
@@ -24,38 +68,51 @@ def glmer(
 ) -> MixedFit:
     """Fit a mixed logistic model, as lme4's ``glmer(formula, data, family = binomial)`` does.
 
-    Parameters
-    ----------
-    formula
-        Such as ``"correct ~ order*frequency + (1 + frequency | participant) + (1 | item)"``.
-    data
-        Text, boolean and categorical columns are factors. Rows with a missing value are dropped
-        and counted.
-    references
-        The reference level of any factor; otherwise its first. Naming a numeric column here or in
-        `coding` makes it a factor.
-    coding
-        ``"treatment"`` (the default) or ``"sum"`` for any factor.
-    estimator
-        ``"ml"`` maximises the Laplace likelihood. ``"penalised"`` adds Jeffreys' prior for the
-        fixed effects (Firth 1993), which keeps them finite. ``"auto"`` adds it only where the
-        fixed effects predict some responses perfectly, so that maximum likelihood has no answer.
-
-    Returns
-    -------
-    MixedFit
+    The estimator ``"ml"`` maximises the Laplace likelihood. ``"penalised"`` adds Jeffreys' prior
+    for the fixed effects (Firth 1993), which keeps them finite. ``"auto"`` adds it only where the
+    fixed effects predict some responses perfectly, so that maximum likelihood has no answer.
+    See `fit_mixed` for the rest.
     """
-    parsed = parse_formula(formula)
-    response = read_response(parsed, _checked(data))
-    with one_thread():
-        design = Design(parsed, data, response, references or {}, coding or {})
-    successes, totals, _ = count_successes(design, response.successes)
-    if successes.sum() in (0, totals.sum()):
-        raise InputError(
-            f"The response {parsed.response!r} is the same in every row used, so there is nothing "
-            "to model."
-        )
-    return MixedFit(design, response.successes, estimator)
+    return fit_mixed(
+        formula, data, "binomial", references=references, coding=coding, estimator=estimator
+    )
+
+
+def lmer(
+    formula: str | Formula,
+    data: pd.DataFrame,
+    *,
+    references: Mapping[str, Any] | None = None,
+    coding: Mapping[str, str] | None = None,
+    estimator: str = "auto",
+) -> MixedFit:
+    """Fit a linear mixed model, as lmerTest's ``lmer(formula, data)`` does.
+
+    The estimator is ``"reml"``, which ``"auto"`` stands for, or ``"ml"``. See `fit_mixed` for the
+    rest.
+    """
+    return fit_mixed(
+        formula, data, "gaussian", references=references, coding=coding, estimator=estimator
+    )
+
+
+def clmm(
+    formula: str | Formula,
+    data: pd.DataFrame,
+    *,
+    references: Mapping[str, Any] | None = None,
+    coding: Mapping[str, str] | None = None,
+    estimator: str = "auto",
+) -> MixedFit:
+    """Fit a cumulative logit model to ratings, as the ordinal package's ``clmm`` does.
+
+    The response is numbers, or an ordered Categorical. The thresholds between the values that
+    occur are named as in R (``1|2``), and listed before the fixed effects. The estimators are
+    those of `glmer`. See `fit_mixed` for the rest.
+    """
+    return fit_mixed(
+        formula, data, "ordinal", references=references, coding=coding, estimator=estimator
+    )
 
 
 def assume_model(
@@ -65,6 +122,7 @@ def assume_model(
     sds: Mapping[str, float | Sequence[float]],
     correlations: Mapping[str, Any] | None = None,
     *,
+    family: str = "binomial",
     references: Mapping[str, Any] | None = None,
     coding: Mapping[str, str] | None = None,
     estimator: str = "auto",
@@ -73,13 +131,14 @@ def assume_model(
 
     Parameters
     ----------
-    formula, data, references, coding, estimator
-        As for `glmer`, but `data` needs no response, and each row is one trial. `scale` and `poly`
-        are worked out from `data`. To keep those of a fit, give its ``design.formula``.
+    formula, data, family, references, coding, estimator
+        As for `fit_mixed`, but `data` needs no response, and each row is one trial. `scale` and
+        `poly` are worked out from `data`. To keep those of a fit, give its ``design.formula``.
     coefficients
-        Every fixed effect, by name.
+        Every fixed effect, by name. For ratings, thresholds such as `1|2` replace the intercept.
     sds
         For each grouping factor, the SD of each of its random effects, in the formula's order.
+        The gaussian family also needs one for ``"Residual"``.
     correlations
         For any grouping factor, one correlation for all pairs of its effects, or their matrix.
         Otherwise 0.
@@ -88,11 +147,11 @@ def assume_model(
     with one_thread():
         everyone = Response(np.zeros(len(_checked(data))))
         design = Design(parsed, data, everyone, references or {}, coding or {})
-    if set(coefficients) != set(design.names):
-        raise InputError(f"Give one coefficient for each of: {', '.join(design.names)}.")
-    correlations = correlations or {}
     groups = list(dict.fromkeys(component.group for component in design.components))
-    if set(sds) != set(groups) or not set(correlations) <= set(groups):
+    residual_sd = None if RESIDUAL in groups else sds.get(RESIDUAL)
+    kind, fixed, extras = find_family(family).assume(design, coefficients, residual_sd)
+    correlations = correlations or {}
+    if {*sds, RESIDUAL} != {*groups, RESIDUAL} or not set(correlations) <= set(sds):
         raise InputError(f"Give SDs, and any correlations, for the groups: {', '.join(groups)}.")
     root = np.zeros((len(design.z), len(design.z)))
     for group in groups:
@@ -106,9 +165,11 @@ def assume_model(
             ridge = 1e-14 * (standardised.trace() + 1e-14) * np.eye(size)
             root[component.rows, component.rows] = np.linalg.cholesky(standardised + ridge)
             covariance = covariance[size:, size:]
-    beta = np.linalg.solve(design.transform, [coefficients[name] for name in design.names])
-    parameters = np.concatenate([beta, root[design.theta_places]])
-    return MixedModel(design, parameters, design.usable, estimator)
+    beta = np.linalg.solve(design.transform, fixed)
+    parameters = np.concatenate([beta, root[design.theta_places], extras])
+    if not np.isfinite(parameters).all():
+        raise InputError("Every coefficient must be a finite number.")
+    return MixedModel(design, kind, parameters, design.usable, estimator)
 
 
 def _checked(data: Any) -> pd.DataFrame:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, ndtr, ndtri
+from scipy.special import ndtr, ndtri
 
 from ...model.errors import InputError
 from .coding import label
@@ -35,7 +35,7 @@ def wald(fit: FittedModel, contrasts: np.ndarray, labels: Mapping[str, Any]) -> 
 
 def coefficients(fit: FittedModel) -> pd.DataFrame:
     """See `MixedFit.coefficients`."""
-    names = fit.design.names
+    names = fit.names
     return wald(fit, np.eye(len(names)), {"term": names})
 
 
@@ -45,11 +45,9 @@ def marginal_means(
     """See `MixedFit.marginal_means`."""
     names, at = _as_columns(fit, factors, at)
     table = wald(fit, mean_rows(fit, names, at), _labels(_grid(fit, names, at), names))
-    return table.assign(
-        probability=expit(table["estimate"]),
-        probability_low=expit(table["low"]),
-        probability_high=expit(table["high"]),
-    )
+    ends = {"": "estimate", "_low": "low", "_high": "high"}
+    name = fit.family.mean_name
+    return table.assign(**{name + end: fit.mean(table[ends[end]].to_numpy()) for end in ends})
 
 
 def simple_effects(
@@ -134,7 +132,8 @@ def _average_rows(fit: FittedModel, grid: dict[str, list[Any]], names: list[str]
     ]
     points = (axis.ravel() for axis in np.meshgrid(*axes, indexing="ij"))
     x, _ = fit.design.fixed_matrix(dict(zip(order, points, strict=True)), prod(map(len, axes)))
-    return x.reshape(prod(len(grid[name]) for name in names), -1, x.shape[1]).mean(axis=1)
+    rows = x.reshape(prod(len(grid[name]) for name in names), -1, x.shape[1]).mean(axis=1)
+    return fit.family.contrasts(rows)
 
 
 def _labels(grid: dict[str, list[Any]], names: list[str]) -> dict[str, list[Any]]:

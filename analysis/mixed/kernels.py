@@ -16,7 +16,7 @@ kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", 
 def add_effects(
     eta: np.ndarray, values: np.ndarray, effects: np.ndarray, loadings: np.ndarray
 ) -> None:
-    """Add each cell's random effects to its log-odds."""
+    """Add each cell's random effects to its linear predictor."""
     for j in range(len(effects)):
         for i in range(len(eta)):
             eta[i] += loadings[j, i] * values[effects[j, i]]
@@ -28,17 +28,17 @@ def binomial_derivatives(
     odds: np.ndarray,
     successes: np.ndarray,
     totals: np.ndarray,
-    residuals: np.ndarray,
+    scores: np.ndarray,
     weights: np.ndarray,
     weight_slopes: np.ndarray,
 ) -> None:
-    """Fill in binomial residuals, variances and the variances' slopes. `odds` is exp(-|eta|)."""
+    """Fill in binomial scores, variances and the variances' slopes. `odds` is exp(-|eta|)."""
     for i in range(len(eta)):
         likelier = 1 / (1 + odds[i])
         rarer = odds[i] * likelier
         expected = totals[i] * rarer
         up = eta[i] > 0
-        residuals[i] = (successes[i] - totals[i]) + expected if up else successes[i] - expected
+        scores[i] = (successes[i] - totals[i]) + expected if up else successes[i] - expected
         weights[i] = expected * likelier
         weight_slopes[i] = expected * likelier * (rarer - likelier if up else likelier - rarer)
 
@@ -173,12 +173,12 @@ def loading_gradient(
     weights: np.ndarray,
     by_eta: np.ndarray,
     modes: np.ndarray,
-    residuals: np.ndarray,
+    scores: np.ndarray,
     adjoint: np.ndarray,
 ) -> None:
     """Turn the result of `multiply_inverse` into the objective's gradient in the loadings."""
     for j in range(len(effects)):
         for i in range(len(weights)):
             effect = effects[j, i]
-            through_modes = by_eta[i] * modes[effect] + residuals[i] * adjoint[effect]
+            through_modes = by_eta[i] * modes[effect] + scores[i] * adjoint[effect]
             product[j, i] = weights[i] * product[j, i] + through_modes

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations_with_replacement
 
 import numpy as np
 
@@ -22,12 +24,41 @@ class Arrangement:
     firsts: list[np.ndarray]
 
     @property
+    def in_blocks(self) -> int:
+        return self.count * self.size
+
+    @property
+    def entries(self) -> int:
+        return self.in_blocks * (self.size + self.width) + self.width**2
+
+    @cached_property
+    def diagonal(self) -> np.ndarray:
+        every = np.arange(self.in_blocks + self.width)
+        return self.address(every, every)
+
+    @property
     def cost(self) -> int:
         """Roughly the time of an elimination. BLAS does the corner's share ten times faster."""
-        in_blocks = self.count * self.size
+        in_blocks = self.in_blocks
         return 10 * in_blocks * self.size * (self.size + self.width) + self.width**2 * (
             in_blocks + self.width
         )
+
+    def split(self, entries: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Views of a flat array as the blocks, the border and the corner."""
+        count, size, width = self.count, self.size, self.width
+        return (
+            entries[: self.in_blocks * size].reshape(count, size, size),
+            entries[self.in_blocks * size : -(width**2)].reshape(count, size, width),
+            entries[-(width**2) :].reshape(width, width),
+        )
+
+    def address(self, row: np.ndarray, column: np.ndarray) -> np.ndarray:
+        """The place in the flat array of entries in the upper triangle."""
+        size, width = self.size, self.width
+        in_block = row * size + column % size
+        beyond = self.in_blocks * size + row * width + column - self.in_blocks
+        return np.where(column < self.in_blocks, in_block, beyond)
 
 
 class Layout:
@@ -42,13 +73,10 @@ class Layout:
     ) -> None:
         arrangements = (_arrange(codes, columns, block) for block in candidates)
         self.arrangement = arrangement = min(arrangements, key=lambda arrangement: arrangement.cost)
-        self.in_blocks = arrangement.count * arrangement.size
+        self.in_blocks = arrangement.in_blocks
         self.unknowns = self.in_blocks + arrangement.width
-        self.entries = (
-            self.in_blocks * (arrangement.size + arrangement.width) + arrangement.width**2
-        )
-        pairs = np.transpose(np.triu_indices(sum(columns)))
-        if self.entries > MOST_ENTRIES or len(pairs) * len(codes[0]) > MOST_PRODUCTS:
+        pairs = sum(columns) * (sum(columns) + 1) // 2
+        if arrangement.entries > MOST_ENTRIES or pairs * len(codes[0]) > MOST_PRODUCTS:
             raise InputError(
                 f"This model is too large: it crosses {self.in_blocks:,} random effects with "
                 f"{arrangement.width:,} others over {len(codes[0]):,} distinct rows. The limit is "
@@ -60,29 +88,15 @@ class Layout:
             for column in range(columns[term])
         ]
         self.effects = np.array(effects, dtype=np.uint32)
-        self.addresses = np.empty((len(pairs), len(codes[0])), dtype=np.uint32)
-        for pair, (j, k) in enumerate(pairs):
-            first, second = effects[j], effects[k]
-            self.addresses[pair] = self._address(
-                np.minimum(first, second), np.maximum(first, second)
-            )
-        self.diagonal = self._address(np.arange(self.unknowns), np.arange(self.unknowns))
 
-    def split(self, entries: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Views of a flat array as the blocks, the border and the corner."""
-        count, size, width = self.arrangement.count, self.arrangement.size, self.arrangement.width
-        return (
-            entries[: self.in_blocks * size].reshape(count, size, size),
-            entries[self.in_blocks * size : -(width**2)].reshape(count, size, width),
-            entries[-(width**2) :].reshape(width, width),
-        )
-
-    def _address(self, row: np.ndarray, column: np.ndarray) -> np.ndarray:
-        """The place in the flat array of entries in the upper triangle."""
-        size, width = self.arrangement.size, self.arrangement.width
-        in_block = row * size + column % size
-        beyond = self.in_blocks * size + row * width + column - self.in_blocks
-        return np.where(column < self.in_blocks, in_block, beyond)
+    @cached_property
+    def addresses(self) -> np.ndarray:
+        """For each pair of random-effect columns, each cell's entry of the matrix."""
+        pairs = list(combinations_with_replacement(self.effects, 2))
+        addresses = np.empty((len(pairs), self.effects.shape[1]), dtype=np.uint32)
+        for pair, effects in enumerate(pairs):
+            addresses[pair] = self.arrangement.address(np.minimum(*effects), np.maximum(*effects))
+        return addresses
 
 
 def _arrange(codes: Sequence[np.ndarray], columns: Sequence[int], block: np.ndarray) -> Arrangement:

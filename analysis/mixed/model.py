@@ -1,25 +1,36 @@
-"""Mixed logistic models with values for their parameters: assumed, or fitted to a response."""
+"""Mixed models with values for their parameters: assumed, or fitted to a response."""
 
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from ...model.errors import InputError
 from .design import Design
-from .estimation import count_successes, estimate
+from .estimation import estimate, one_thread
+from .family import Family, Likelihood, Modes
 
 Seed = int | np.random.Generator
+RESIDUAL = "Residual"  # stands for a group beside the residual SD, as in lme4
 
 
 class Model:
-    """A design with fixed effects and variances, to simulate from."""
+    """A design and a family with values for their parameters, to simulate from."""
 
     def __init__(
-        self, design: Design, parameters: np.ndarray, used: np.ndarray, estimator: str
+        self,
+        design: Design,
+        family: Family,
+        parameters: np.ndarray,
+        used: np.ndarray,
+        estimator: str,
     ) -> None:
-        self.design, self.parameters, self.estimator = design, parameters, estimator
+        if estimator not in ("auto", *family.estimators):
+            raise InputError(
+                f"The estimator must be auto, {' or '.join(family.estimators)}, not {estimator!r}."
+            )
+        self.design, self.family = design, family
+        self.parameters, self.estimator = parameters, estimator
         self.used = used  # by row of the data
         self._trusted = True
 
@@ -27,11 +38,36 @@ class Model:
     def formula(self) -> str:
         return self.design.formula.text
 
+    @property
+    def extras(self) -> np.ndarray:
+        """The family's own parameters, which follow beta and theta."""
+        return self.parameters[len(self.design.names) + len(self.design.theta_places[0]) :]
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The names of `params`."""
+        return self.family.names(self.design)
+
+    @cached_property
+    def _coefficients(self) -> tuple[np.ndarray, np.ndarray]:
+        beta = self.parameters[: len(self.design.names)]
+        return self.family.coefficients(self.design.transform @ beta, self.extras)
+
     @cached_property
     def params(self) -> pd.Series:
-        """The fixed effects in log-odds, with lme4's names and order."""
-        beta, _ = self.design.unpack(self.parameters)
-        return pd.Series(self.design.transform @ beta, self.design.names)
+        """The fixed effects, after any thresholds, with R's names and order."""
+        return pd.Series(self._coefficients[0], self.names)
+
+    @cached_property
+    def jacobian(self) -> np.ndarray:
+        """The slope of each of `params` in each of `parameters`."""
+        slopes, fixed = self._coefficients[1], len(self.design.names)
+        by_theta = np.zeros((len(slopes), len(self.design.theta_places[0])))
+        return np.hstack([slopes[:, :fixed] @ self.design.transform, by_theta, slopes[:, fixed:]])
+
+    def mean(self, eta: np.ndarray) -> np.ndarray:
+        """The expected response, from the linear predictor."""
+        return self.family.mean(np.asarray(eta), self.extras)
 
     @property
     def references(self) -> dict[str, str]:
@@ -45,7 +81,10 @@ class Model:
         return [factor @ factor.T for factor in factors]
 
     def variances(self) -> pd.DataFrame:
-        """A row for each random effect's `sd`, then one for its `correlation` with each `other`."""
+        """A row for each random effect's `sd`, then one for its `correlation` with each `other`.
+
+        A linear model's last row has the residual SD, under the group "Residual".
+        """
         rows = []
         for component, covariance in zip(self.design.components, self.covariances(), strict=True):
             group, names = component.group, component.names
@@ -55,6 +94,8 @@ class Model:
                 scale = sds[j] * sds[k]
                 correlation = np.clip(covariance[j, k] / scale, -1, 1) if scale else np.nan
                 rows.append((group, names[j], names[k], np.nan, correlation))
+        if (sd := self.family.residual_sd(self.extras)) is not None:
+            rows.append((RESIDUAL, "", "", sd, np.nan))
         return pd.DataFrame(rows, columns=["group", "term", "other", "sd", "correlation"])
 
     def simulate(self, seed: Seed = 0) -> np.ndarray:
@@ -68,11 +109,7 @@ class Model:
             rows = component.rows
             draws = rng.standard_normal((len(component.names), component.codes.max() + 1))
             eta += ((root[rows, rows] @ draws)[:, component.codes] * design.z[rows]).sum(axis=0)
-        p = design.by_row(expit(eta))
-        if design.row_totals is None:
-            return np.where(self.used, rng.random(len(p)) < p, np.nan)
-        draws = rng.binomial(design.row_totals.astype(np.int64), np.nan_to_num(p))
-        return np.where(self.used, draws, np.nan)
+        return np.where(self.used, self.family.draw(design, eta, self.extras, rng), np.nan)
 
 
 class FittedModel(Model):
@@ -85,27 +122,55 @@ class FittedModel(Model):
     separated, penalised : bool
         Whether the fixed effects predict some responses perfectly, and whether Firth's penalty
         was applied.
+    method : str
+        The estimator that was used: "ml", "reml" or "penalised".
     llf : float
-        The Laplace log-likelihood at the estimates, without any penalty.
+        The log-likelihood at the estimates, without any penalty. Under REML, the restricted one.
     """
 
     def __init__(
         self,
         design: Design,
+        family: Family,
         response: np.ndarray,
         estimator: str,
         start: Model | None = None,
         standard_errors: bool = True,
     ) -> None:
-        first = start.parameters if start and start._trusted else None
-        result = estimate(design, response, estimator, first, standard_errors)
-        super().__init__(design, result.parameters, design.usable & ~np.isnan(response), estimator)
-        self.response, self.result = response, result
-        self.llf, self.penalised = result.llf, result.penalised
-        self.converged = self._trusted = not result.failure
-        self.separated = bool(result.separated.any())
+        if response.shape != design.usable.shape:
+            raise InputError(
+                f"The response has {response.size:,} values, for {design.usable.size:,} rows of "
+                "data."
+            )
+        family, used = family.for_response(response[design.usable]), ~np.isnan(response)
+        size = len(design.names) + len(design.theta_places[0]) + family.count_extras()
+        super().__init__(design, family, np.full(size, np.nan), design.usable & used, estimator)
+        self.response = response
+        first = start.parameters if start and start._trusted and start.family == family else None
+        with one_thread(), np.errstate(all="ignore"):
+            likelihood = self.likelihood()
+            self.result = estimate(likelihood, size, first, standard_errors)
+            self.method, self.separation = likelihood.method, likelihood.separated
+        self.parameters, self.llf = self.result.parameters, self.result.llf
+        self.totals = likelihood.totals  # the responses in each cell
+        self.converged = self._trusted = not self.result.failure
+        self.separated, self.penalised = bool(self.separation.any()), self.method == "penalised"
         self.nobs = int(np.count_nonzero(self.used))
         self.dropped = len(response) - self.nobs
+
+    def likelihood(self) -> Likelihood:
+        """The function that was maximised, with working memory of its own."""
+        response = self.response[self.design.usable]
+        return self.family.likelihood(self.design, response, self.estimator)
+
+    def at_modes(self) -> Modes:
+        """The conditional modes, and each cell's linear predictor, score and weight there."""
+        if not self.converged:
+            raise InputError(
+                "This fit failed, so it has no random effects to show or predict from."
+            )
+        with one_thread():
+            return self.likelihood().at_modes(self.result)
 
     @property
     def aic(self) -> float:
@@ -118,25 +183,23 @@ class FittedModel(Model):
     @property
     def groups(self) -> dict[str, int]:
         """The number of levels of each grouping factor, in the rows used."""
-        totals = count_successes(self.design, self.response)[1]
         return {
-            component.group: int(np.count_nonzero(np.bincount(component.codes, totals)))
+            component.group: int(np.count_nonzero(np.bincount(component.codes, self.totals)))
             for component in self.design.components
         }
 
     @cached_property
     def covariance(self) -> np.ndarray:
         """`cov_params` as an array."""
-        size, transform = len(self.design.names), self.design.transform
         if self.result.hessian is None:
-            return np.full((size, size), np.nan)
-        return transform @ np.linalg.inv(self.result.hessian)[:size, :size] @ transform.T
+            return np.full((len(self.names), len(self.names)), np.nan)
+        return self.jacobian @ np.linalg.solve(self.result.hessian, self.jacobian.T)
 
     @cached_property
     def bse(self) -> pd.Series:
-        """Standard errors, from the Hessian over fixed effects and variances together."""
-        return pd.Series(np.sqrt(self.covariance.diagonal()), self.design.names)
+        """The standard errors of `params`, as R gives them."""
+        return pd.Series(np.sqrt(self.covariance.diagonal()), self.names)
 
     def cov_params(self) -> pd.DataFrame:
-        """The covariance matrix of the fixed effects."""
-        return pd.DataFrame(self.covariance, self.design.names, self.design.names)
+        """The covariance matrix of `params`."""
+        return pd.DataFrame(self.covariance, self.names, self.names)

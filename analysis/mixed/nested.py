@@ -13,19 +13,23 @@ def likelihood_ratio(first: FittedModel, second: FittedModel) -> pd.DataFrame:
     """Test the larger of two nested models against the smaller, as lme4's ``anova`` does.
 
     The result has a row for each, smaller first: formula, parameters, llf, aic, bic, and for the
-    larger chi2, df and p. A penalised fit is compared by the highest value that its unpenalised
-    likelihood reaches, which is finite even under separation.
+    larger chi2, df and p. A REML fit is refitted by maximum likelihood. A penalised fit is compared
+    by the highest value that its unpenalised likelihood reaches, which is finite even under
+    separation.
     """
     fits = small, large = sorted([first, second], key=lambda fit: len(fit.parameters))
     if not np.array_equal(small.used, large.used) or not np.array_equal(
         small.response[small.used], large.response[large.used]
     ):
         raise InputError("The two models must be fitted to the same response on the same rows.")
+    if small.family != large.family:
+        raise InputError("The two models must be of the same family.")
     df = len(large.parameters) - len(small.parameters)
     if df == 0 or not _nested(small.design, large.design):
         raise InputError("Neither model is nested in the other, so compare their AICs instead.")
     fits = [
-        FittedModel(fit.design, fit.response, "ml", fit) if fit.penalised else fit for fit in fits
+        fit if fit.method == "ml" else FittedModel(fit.design, fit.family, fit.response, "ml", fit)
+        for fit in fits
     ]
     # The refit's likelihood is known even where separation leaves its coefficients unknown.
     chi2 = np.maximum(2 * (fits[1].llf - fits[0].llf), 0)

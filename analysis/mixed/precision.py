@@ -1,6 +1,6 @@
 """The precision matrix of the random effects, I + M'WM, and the algebra on it.
 
-M holds the loadings and W the binomial variances. The effects of one grouping column (usually
+M holds the loadings and W the working weights. The effects of one grouping column (usually
 participants), and of every factor nested in it, never share a row with those of another of its
 levels. Put first, they make the matrix an arrow::
 
@@ -17,34 +17,61 @@ import numpy as np
 from scipy.linalg import get_blas_funcs, get_lapack_funcs
 
 from . import kernels
-from .layout import Layout
+from .layout import Arrangement, Layout
 
 syrk, symm = get_blas_funcs(["syrk", "symm"], dtype=float)
-potrf, potri = get_lapack_funcs(["potrf", "potri"], dtype=float)
+potrf, potri, trtri = get_lapack_funcs(["potrf", "potri", "trtri"], dtype=float)
 
 
-class Precision:
-    """Working memory for one fit: the matrix's Cholesky factor, and the arrow of its inverse."""
+class Arrow:
+    """Working memory for one fit: an arrow or its Cholesky factor, and the arrow of its inverse."""
 
-    def __init__(self, layout: Layout) -> None:
-        self.layout = layout
-        self.entries, self.inverse = np.zeros((2, layout.entries))
-        self.blocks, self.border, self.corner = layout.split(self.entries)
-        self.inverse_parts = layout.split(self.inverse)
+    def __init__(self, shape: Arrangement) -> None:
+        self.entries, self.inverse = np.zeros((2, shape.entries))
+        self.blocks, self.border, self.corner = shape.split(self.entries)
+        self.inverse_parts = shape.split(self.inverse)
 
-    def factor(self, loadings: np.ndarray, weights: np.ndarray) -> None:
-        """Build the matrix and replace it by its upper Cholesky factor."""
-        self.entries.fill(0)
-        self.entries[self.layout.diagonal] = 1
-        kernels.add_cross_products(self.entries, self.layout.addresses, loadings, weights)
+    def eliminate(self) -> bool:
+        """Replace the matrix by its upper Cholesky factor, and say whether it has one."""
         kernels.factor_blocks(self.blocks, self.border)
         # BLAS sees each array transposed, and works on it in place.
         corner = self.corner.T
         syrk(-1.0, _for_blas(self.border), 1.0, corner, lower=1, overwrite_c=1)
-        potrf(corner, lower=1, clean=0, overwrite_a=1)
+        return not potrf(corner, lower=1, clean=1, overwrite_a=1)[1]
+
+    def invert(self, weights: np.ndarray | None = None) -> None:
+        """From the factor R, find the arrow of ``inv(R) D inv(R)'``.
+
+        D is diagonal: 1 in the blocks, and `weights`, if there are any, in the corner.
+        """
+        blocks, border, corner = self.inverse_parts
+        if weights is None:
+            corner[:] = self.corner
+            potri(corner.T, lower=1, overwrite_c=1)
+        else:
+            root = trtri(self.corner.T, lower=1)[0].T * np.sqrt(weights)
+            np.matmul(root, root.T, out=corner)
+        factor, out = _for_blas(self.border), _for_blas(border)
+        symm(-1.0, corner.T, factor, 0.0, out, lower=1, overwrite_c=1)
+        kernels.invert_blocks(self.blocks, self.border, blocks, border)
+
+
+class Precision(Arrow):
+    """The arrow I + M'WM, built from the cells."""
+
+    def __init__(self, layout: Layout) -> None:
+        super().__init__(layout.arrangement)
+        self.layout, self.diagonal = layout, layout.arrangement.diagonal
+
+    def factor(self, loadings: np.ndarray, weights: np.ndarray) -> None:
+        """Build the matrix and replace it by its upper Cholesky factor."""
+        self.entries.fill(0)
+        self.entries[self.diagonal] = 1
+        kernels.add_cross_products(self.entries, self.layout.addresses, loadings, weights)
+        self.eliminate()
 
     def half_log_determinant(self) -> float:
-        return np.log(self.entries[self.layout.diagonal]).sum()
+        return np.log(self.entries[self.diagonal]).sum()
 
     def solve(
         self, loadings: np.ndarray, by_cell: np.ndarray, x: np.ndarray
@@ -58,12 +85,7 @@ class Precision:
 
     def inverse_times(self, loadings: np.ndarray) -> np.ndarray:
         """Each cell's loadings times the part of the inverse that belongs to its own effects."""
-        blocks, border, corner = self.inverse_parts
-        corner[:] = self.corner
-        potri(corner.T, lower=1, overwrite_c=1)
-        factor, out = _for_blas(self.border), _for_blas(border)
-        symm(-1.0, corner.T, factor, 0.0, out, lower=1, overwrite_c=1)
-        kernels.invert_blocks(self.blocks, self.border, blocks, border)
+        self.invert()
         product = np.zeros(loadings.shape)
         kernels.multiply_inverse(self.inverse, self.layout.addresses, loadings, product)
         return product

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from . import inference, prediction, summary
 from .bootstrap import percentile_intervals
@@ -29,11 +28,11 @@ class MixedModel(Model):
         a refit takes about half the time.
         """
         response, estimator = np.array(response, dtype=float), estimator or self.estimator
-        return MixedFit(self.design, response, estimator, self, standard_errors)
+        return MixedFit(self.design, self.family, response, estimator, self, standard_errors)
 
 
 class MixedFit(FittedModel, MixedModel):
-    """A fitted mixed model. Print it for a summary. See `glmer`, and `FittedModel` for more."""
+    """A fitted mixed model. Print it for a summary. See `fit_mixed`, and `FittedModel` for more."""
 
     @cached_property
     def notes(self) -> list[str]:
@@ -69,11 +68,11 @@ class MixedFit(FittedModel, MixedModel):
         return prediction.modes(self)
 
     def predict(self, data: pd.DataFrame | None = None, random: bool = True) -> np.ndarray:
-        """The probability for each row of `data`, by default the data of the fit.
+        """The expected response for each row of `data`, by default the data of the fit.
 
         With `random`, each known group's modes are added, and a new group counts as typical.
         """
-        return expit(prediction.log_odds(self, data, random))
+        return self.mean(prediction.linear_predictor(self, data, random))
 
     def bootstrap(self, runs: int = 1000, seed: int = 0) -> pd.DataFrame:
         """95% percentile intervals from refits to simulated responses, on every core.

@@ -62,7 +62,9 @@ def jeffreys(x: np.ndarray, totals: np.ndarray, beta: np.ndarray) -> tuple[float
     return -log_determinant / 2, (leverages * (p - q)) @ x / 2
 
 
-def name_cells(design: Design, separated: np.ndarray, totals: np.ndarray) -> list[str]:
+def name_cells(
+    design: Design, separated: np.ndarray, totals: np.ndarray, sides: tuple[str, str]
+) -> list[str]:
     """The separated patterns in words, each cell named by as few factors as will do."""
     factors = [name for name in design.pattern_values if name in design.factors]
     left = separated != 0
@@ -77,7 +79,7 @@ def name_cells(design: Design, separated: np.ndarray, totals: np.ndarray) -> lis
                         f"{n} = {design.factors[n].levels[design.pattern_values[n][example[code]]]}"
                         for n in names
                     ]
-                    answer = int(separated[inside][0] > 0)
+                    answer = sides[int(separated[inside][0] > 0)]
                     count = totals[inside].sum()
                     found.append(
                         f"all {count:,.0f} responses are {answer} where {' and '.join(levels)}"

@@ -9,13 +9,13 @@ import pandas as pd
 
 from . import inference
 from .design import Component, Design, distinct
-from .estimation import count_successes
 from .model import FittedModel
 from .separation import name_cells
 
 MOST_NAMED_CELLS = 6
 # Log-odds that vary this much put nearly every group at floor or ceiling.
 HUGE_SD = 5.0
+METHODS = {"ml": "maximum likelihood", "reml": "REML", "penalised": "penalised likelihood"}
 
 
 def notes(fit: FittedModel) -> list[str]:
@@ -25,8 +25,9 @@ def notes(fit: FittedModel) -> list[str]:
         rows = len(fit.response)
         found.append(f"Dropped {fit.dropped:,} of {rows:,} rows for missing values.")
     if fit.separated:
-        totals = design.by_pattern(count_successes(design, fit.response)[1])
-        cells = name_cells(design, fit.result.separated, totals)
+        totals, cells = design.by_pattern(fit.totals), []
+        for marks, sides in zip(fit.separation, fit.family.sides(design), strict=True):
+            cells += name_cells(design, marks, totals, sides)
         if len(cells) > MOST_NAMED_CELLS:
             cells[MOST_NAMED_CELLS:] = [f"and so on in {len(cells) - MOST_NAMED_CELLS} more cells"]
         found.append(f"Separation: {'; '.join(cells)}.")
@@ -37,8 +38,16 @@ def notes(fit: FittedModel) -> list[str]:
     if not fit.converged:
         return [*found, f"The fit failed: {fit.result.failure}. No tests are shown."]
     _, root = design.unpack(fit.parameters)
+    residual = fit.family.residual_sd(fit.extras)
     for component in design.components:
-        found += _variance_notes(component, root[component.rows, component.rows])
+        own = root[component.rows, component.rows]
+        if residual is None and np.linalg.norm(own, 2) > HUGE_SD:
+            found.append(
+                f"The variance by {component.group} is so large that most of its levels are at "
+                "floor or ceiling. The Laplace approximation is poor there, so do not rely on the "
+                "estimates."
+            )
+        found += _boundary_notes(component, own / (residual or 1))
     return [*found, "The fit converged."]
 
 
@@ -69,16 +78,11 @@ def _design_notes(design: Design) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def _variance_notes(component: Component, root: np.ndarray) -> list[str]:
+def _boundary_notes(component: Component, root: np.ndarray) -> list[str]:
     group, names = component.group, component.names
     spreads = np.linalg.svd(root, compute_uv=False)
     rank = np.count_nonzero(spreads > 1e-4)
     found = []
-    if spreads[0] > HUGE_SD:
-        found.append(
-            f"The variance by {group} is so large that most of its levels are at floor or ceiling. "
-            "The Laplace approximation is poor there, so do not rely on the estimates."
-        )
     factor = component.transform @ root
     zero = [name for name, row in zip(names, factor, strict=True) if not row.any()]
     if zero:
@@ -110,10 +114,11 @@ def as_html(fit: FittedModel) -> str:
 
 
 def _heading(fit: FittedModel) -> list[str]:
-    method = "penalised likelihood" if fit.penalised else "maximum likelihood"
+    linear = fit.family.residual_sd(fit.extras) is not None
+    method = METHODS[fit.method] + ("" if linear else " (Laplace approximation)")
     groups = ", ".join(f"{name} {levels:,}" for name, levels in fit.groups.items())
     lines = [
-        f"Mixed logistic model, by {method} (Laplace approximation)",
+        f"{fit.family.title}, by {method}",
         f"Formula: {fit.formula}",
         f"Rows: {fit.nobs:,}. Groups: {groups}.",
     ]
@@ -123,9 +128,12 @@ def _heading(fit: FittedModel) -> list[str]:
     ]
     if references:
         lines.append(f"Reference levels: {', '.join(references)}")
-    if fit.design.response_levels:
-        lines.append("Response: {} is 0, {} is 1".format(*fit.design.response_levels))
-    if fit.converged:
+    if words := fit.design.response_levels:
+        codes = (f"{word} is {code}" for code, word in enumerate(words, fit.family.first_code))
+        lines.append(f"Response: {', '.join(codes)}")
+    if fit.converged and fit.method == "reml":
+        lines.append(f"REML criterion {-2 * fit.llf:.3f}")
+    elif fit.converged:
         lines.append(f"Log-likelihood {fit.llf:.3f}, AIC {fit.aic:.1f}, BIC {fit.bic:.1f}")
     return lines
 
@@ -148,7 +156,7 @@ def _tables(fit: FittedModel) -> dict[str, pd.DataFrame]:
     fixed["p"] = fixed["p"].map(lambda p: f"{p:.4f}" if p >= 1e-4 else "<0.0001")
     return {
         "Random effects": random if len(pairs) else random.drop(columns="correlations"),
-        "Fixed effects, in log-odds, with 95% intervals": fixed,
+        f"Fixed effects, in {fit.family.scale}, with 95% intervals": fixed,
     }
 
 

@@ -9,8 +9,6 @@ from numpy.testing import assert_allclose
 from scipy.special import expit
 
 from cuelab.analysis import glmer
-from cuelab.analysis.mixed.estimation import count_successes
-from cuelab.analysis.mixed.laplace import Laplace
 
 RANDOM = [
     "(1|g)",
@@ -46,9 +44,7 @@ def test_value_and_gradient(random, seed):
     data = pd.DataFrame({name: rng.integers(0, n, 80) for name, n in levels.items()})
     fit = glmer(f"y ~ a + x + {random}", data)
     parameters, direction = rng.normal(0, 0.6, (2, len(fit.parameters)))
-    value, gradient = Laplace(fit.design, *count_successes(fit.design, fit.response)[:2])(
-        parameters
-    )
+    value, gradient = fit.refit(fit.response, "ml").likelihood()(parameters)
     low, at, high = (
         dense(fit.design, fit.response, parameters + step * direction) for step in (-1e-5, 0, 1e-5)
     )
