@@ -1,6 +1,6 @@
 """Columns of a table as columns of a model matrix, with R's contrasts, names and order."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from math import prod
 from typing import Any
@@ -182,24 +182,37 @@ def _codings(
     return codings
 
 
-def standardiser(
-    matrix: np.ndarray, weights: np.ndarray, names: list[str], role: str
-) -> np.ndarray:
+def standardiser(matrix: np.ndarray, weights: np.ndarray) -> np.ndarray | None:
     """The triangular T that makes the columns of `matrix @ T` orthonormal under `weights`.
 
-    Fitting those columns makes the search blind to the units and centring of predictors.
+    Fitting those columns makes the search blind to the units and centring of predictors. There is
+    no such T if some column repeats others.
     """
-    width = matrix.shape[1]
-    weighted = matrix * np.sqrt(weights / weights.sum())[:, None]
-    r = np.zeros((width, width))
-    r[: len(matrix)] = np.linalg.qr(weighted, mode="r")
-    lengths = np.linalg.norm(r, axis=0)
-    for j in np.flatnonzero(np.abs(r.diagonal()) <= 1e-9 * lengths)[:1]:
-        shares = np.abs(np.linalg.solve(r[:j, :j], r[:j, j])) * lengths[:j]
-        partners = [names[k] for k in np.flatnonzero(shares > 1e-7 * lengths[j])]
-        cause = f"it is collinear with {', '.join(partners)}" if partners else "it is always 0"
-        raise InputError(
-            f"The {role} {names[j]} cannot be estimated: in the rows used {cause}. A predictor is "
-            "constant or repeats another, or some combination of levels has no rows."
-        )
-    return np.linalg.inv(r * np.sign(r.diagonal())[:, None])
+    r = triangle(matrix, weights)
+    return None if dependent_columns(r).size else np.linalg.inv(r * np.sign(r.diagonal())[:, None])
+
+
+def triangle(matrix: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The square R of the weighted matrix's QR decomposition."""
+    r = np.zeros((matrix.shape[1], matrix.shape[1]))
+    r[: len(matrix)] = np.linalg.qr(matrix * np.sqrt(weights / weights.sum())[:, None], mode="r")
+    return r
+
+
+def dependent_columns(r: np.ndarray) -> np.ndarray:
+    """The columns of a `triangle` that add nothing to those before them."""
+    return np.flatnonzero(np.abs(r.diagonal()) <= 1e-9 * np.linalg.norm(r, axis=0))
+
+
+def distinct(columns: Iterable[Any]) -> tuple[np.ndarray, np.ndarray]:
+    """Number the combinations of `columns` in sorted order; also give one row that has each."""
+    key: Any = 0
+    for column in columns:
+        codes = np.unique(column, return_inverse=True)[1] if column.dtype.kind == "f" else column
+        if np.max(key) >= 2**31:
+            key = np.unique(key, return_inverse=True)[1]
+        key = key * (int(codes.max()) + 1) + codes.astype(np.int64)
+    found, codes = np.unique(key, return_inverse=True)
+    example = np.empty(len(found), dtype=np.intp)
+    example[codes] = np.arange(len(codes))
+    return codes, example

@@ -4,9 +4,10 @@ Rows that agree in every predictor and group are one *cell*, and are fitted toge
 agree in the fixed effects' predictors share one *pattern*, a row of X.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,10 @@ import pandas as pd
 
 from ...model.errors import InputError
 from ...tables.columns import check_spelling
+from ...tables.problems import listing
 from . import coding
+from .coding import distinct
+from .faults import why_not_estimable
 from .formula import Formula, RandomTerm
 from .layout import Layout
 from .predictors import Predictors
@@ -86,7 +90,10 @@ class Design:
         self.pattern_values = {name: self.values[name][first] for name in names}
         x, self.names = self.fixed_matrix(self.pattern_values, len(first))
         weights = self.by_pattern(counts)
-        self.transform = coding.standardiser(x, weights, self.names, "fixed effect")
+        transform = coding.standardiser(x, weights)
+        if transform is None:
+            raise _refusal(self.why_not_estimable(weights))
+        self.transform = transform
         self.x = x @ self.transform
 
     def _code_random(self, counts: np.ndarray) -> None:
@@ -104,14 +111,24 @@ class Design:
             )
             coded += [(term, names[part], z[:, part], codes) for part in parts]
         if (width := sum(len(names) for _, names, _, _ in coded)) > MOST_RANDOM_COLUMNS:
+            widest = max(
+                self.formula.random, key=lambda t: sum(len(c[1]) for c in coded if c[0] is t)
+            )
             raise InputError(
-                f"The random terms make {width} columns; the limit is {MOST_RANDOM_COLUMNS}."
+                f"The random terms make {width} columns, and the limit is {MOST_RANDOM_COLUMNS}. "
+                f"Most are slopes of {listing(self.formula.columns_in(widest.terms))} by "
+                f"{':'.join(widest.group)}."
             )
         self.components: list[Component] = []
         self.z, start = np.empty((width, self.cells)), 0
         # As in lme4, groups with more levels come first.
         for term, names, z, codes in sorted(coded, key=lambda part: -int(part[3].max())):
-            transform = coding.standardiser(z, counts, names, "random effect")
+            transform = coding.standardiser(z, counts)
+            if transform is None:
+                cause = why_not_estimable(
+                    self.predictors, term.terms, self.values, counts, "random effect"
+                )
+                raise _refusal(f"in the random term for {':'.join(term.group)}, {cause}")
             rows = slice(start, start := start + len(names))
             self.z[rows] = (z @ transform).T
             self.components.append(Component(term, names, rows, transform, codes))
@@ -141,6 +158,17 @@ class Design:
     ) -> tuple[np.ndarray, list[str]]:
         return self.predictors.matrix(self.formula.fixed, values, rows)[:2]
 
+    def why_not_estimable(self, by_pattern: np.ndarray) -> str:
+        """Which cell or column is at fault, if so many responses leave a fixed effect unknown."""
+        terms, values = self.formula.fixed, self.pattern_values
+        return why_not_estimable(self.predictors, terms, values, by_pattern, "fixed effect")
+
+    def columns_behind(self, beta: np.ndarray) -> str:
+        """The columns whose fixed effects in `beta` are more than rounding error."""
+        x, _, terms = self.predictors.matrix(self.formula.fixed, self.pattern_values, len(self.x))
+        sizes = np.abs(self.transform @ beta) * x.std(axis=0)
+        return listing(self.formula.columns_in(compress(terms, sizes > 1e-7 * sizes.max())))
+
     def unpack(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """beta, and the matrix Lambda: a Cholesky factor of the random effects' covariance."""
         root = np.zeros((len(self.z), len(self.z)))
@@ -160,15 +188,5 @@ class Design:
         return rows
 
 
-def distinct(columns: Iterable[Any]) -> tuple[np.ndarray, np.ndarray]:
-    """Number the combinations of `columns` in sorted order; also give one row that has each."""
-    key: Any = 0
-    for column in columns:
-        codes = np.unique(column, return_inverse=True)[1] if column.dtype.kind == "f" else column
-        if np.max(key) >= 2**31:
-            key = np.unique(key, return_inverse=True)[1]
-        key = key * (int(codes.max()) + 1) + codes.astype(np.int64)
-    found, codes = np.unique(key, return_inverse=True)
-    example = np.empty(len(found), dtype=np.intp)
-    example[codes] = np.arange(len(codes))
-    return codes, example
+def _refusal(cause: str) -> InputError:
+    return InputError(f"{cause[0].upper()}{cause[1:]}.")

@@ -104,9 +104,9 @@ class Likelihood(ABC):
 
     def empty_cells(self) -> str:
         """The obstacle, if missing responses leave some fixed effect undetermined."""
-        x, seen = self.design.x, self.design.by_pattern(self.totals) > 0
-        if not seen.all() and np.linalg.matrix_rank(x[seen], tol=1e-9) < x.shape[1]:
-            return "some combination of levels has no responses"
+        x, totals = self.design.x, self.design.by_pattern(self.totals)
+        if not totals.all() and np.linalg.matrix_rank(x[totals > 0], tol=1e-9) < x.shape[1]:
+            return self.design.why_not_estimable(totals)
         return ""
 
     def runaway(self, parameters: np.ndarray, largest_sd: float) -> str:
@@ -164,6 +164,10 @@ class Family(ABC):
     def sides(self, design: Design) -> list[tuple[str, str]]:
         """For each boundary at which responses can be separated, those below it and above."""
         return []
+
+    def above(self, response: np.ndarray, boundary: int) -> np.ndarray:
+        """How many of each row's responses lie above a boundary of `sides`."""
+        return response
 
     def names(self, design: Design) -> list[str]:
         """The names of the listed coefficients."""

@@ -43,6 +43,8 @@ class Predictors:
         factor's levels, but centres, scales and polynomials come from all that have the column.
         """
         formula = self.formula
+        if not len(data):
+            raise InputError("The table has no rows.")
         references, codings = self._by_header(data, references), self._by_header(data, codings)
         columns = {name: coding.get_column(data, name) for name in formula.predictors}
         for one, other in combinations(columns, 2):
@@ -58,13 +60,23 @@ class Predictors:
             found[name] = coding.categories(columns[name])
         present = {name: ~np.isnan(column) for name, column in numbers.items()}
         present |= {name: codes >= 0 for name, (codes, _) in found.items()}
-        complete = _complete_rows({**others, **present})
+        present = {**others, **present}
+        complete = np.all(list(present.values()), axis=0)
+        if not complete.any():
+            raise InputError(f"No row has a value in {_lacking(present)}.")
         values, usable = dict(numbers), np.ones(len(data), dtype=bool)
         for variable in numeric:
             computed = variable.evaluate(numbers, formula.learned, complete)
             usable &= ~np.isnan(np.atleast_2d(computed)).any(axis=0)
         for name, (codes, levels) in found.items():
             used = [levels[code] for code in np.flatnonzero(np.bincount(codes[complete]))]
+            if len(used) == 1 < len(levels):
+                rest = (codes >= 0) & (codes != levels.index(used[0]))
+                raise InputError(
+                    f"Column {name!r} is {used[0]!r} in every row used, so it has no effect to "
+                    "estimate. No row of its other levels has a value in "
+                    f"{_lacking({n: rows[rest] for n, rows in present.items()})}."
+                )
             header = str(columns[name].name)
             chosen = references.get(header), codings.get(header, "treatment")
             self.factors[name] = coding.make_factor(name, used, *chosen)
@@ -121,6 +133,17 @@ class Predictors:
                 computed[name] = variable.evaluate(numbers, self.formula.learned)
         return coding.model_matrix(terms, computed, factors, rows)
 
+    def is_discrete(self, column: str, values: np.ndarray) -> bool:
+        """Whether a column divides rows into cells: it is a factor, or a number with two values."""
+        return column in self.factors or len(np.unique(values)) == 2
+
+    def cell_name(self, cell: Mapping[str, Any]) -> str:
+        """A value of each of some columns, as `size = small and late = 1`."""
+        return " and ".join(
+            f"{n} = {self.factors[n].levels[value] if n in self.factors else f'{value:g}'}"
+            for n, value in cell.items()
+        )
+
     def _numbers(self, column: str, values: Mapping[str, np.ndarray]) -> np.ndarray:
         """One column may be a factor in one term and a number in another."""
         if column not in self.factors:
@@ -130,17 +153,11 @@ class Predictors:
         return np.array([*numbers, np.nan])[values[column]]
 
 
-def _complete_rows(present: Mapping[str, np.ndarray]) -> np.ndarray:
-    """The rows that have every column. If none does, the error names as few as are to blame."""
-    complete = np.all(list(present.values()), axis=0)
-    if complete.any():
-        return complete
-    if not complete.size:
-        raise InputError("The table has no rows.")
+def _lacking(present: Mapping[str, np.ndarray]) -> str:
+    """As few columns as leave no row complete."""
     blamed = dict(present)
     for name in sorted(present, key=lambda name: -present[name].sum()):
         rest = [rows for other, rows in blamed.items() if other != name]
         if rest and not np.all(rest, axis=0).any():
             del blamed[name]
-    which = "" if len(blamed) == 1 else "every one of "
-    raise InputError(f"No row has a value in {which}{listing(blamed)}.")
+    return listing(blamed) if len(blamed) == 1 else f"every one of {listing(blamed)}"

@@ -26,15 +26,20 @@ def notes(fit: FittedModel) -> list[str]:
         found.append(f"Dropped {fit.dropped:,} of {rows:,} rows for missing values.")
     if fit.separated:
         totals, cells = design.by_pattern(fit.totals), []
-        for marks, sides in zip(fit.separation, fit.family.sides(design), strict=True):
-            cells += name_cells(design, marks, totals, sides)
+        for boundary, sides in enumerate(fit.family.sides(design)):
+            if (marks := fit.separation[boundary]).any():
+                above = np.nan_to_num(fit.family.above(fit.response[design.usable], boundary))
+                cells += name_cells(
+                    design, marks, design.by_pattern(design.by_cell(above)), totals, sides
+                )
+        cells = list(dict.fromkeys(cells))
         if len(cells) > MOST_NAMED_CELLS:
             cells[MOST_NAMED_CELLS:] = [f"and so on in {len(cells) - MOST_NAMED_CELLS} more cells"]
         found.append(f"Separation: {'; '.join(cells)}.")
     if fit.penalised:
         reason = "Maximum likelihood has no finite answer, so the" if fit.separated else "The"
         found.append(f"{reason} estimates are penalised by Jeffreys' prior (Firth 1993).")
-    found += _design_notes(design)
+    found += _design_notes(design, fit.totals)
     if not fit.converged:
         return [*found, f"The fit failed: {fit.result.failure}. No tests are shown."]
     _, root = design.unpack(fit.parameters)
@@ -51,19 +56,25 @@ def notes(fit: FittedModel) -> list[str]:
     return [*found, "The fit converged."]
 
 
-def _design_notes(design: Design) -> list[str]:
-    found = []
+def _design_notes(design: Design, totals: np.ndarray) -> list[str]:
+    found, seen = [], totals > 0
+    with_intercept = {c.group for c in design.components if () in c.term.terms}
     for component in design.components:
         term, group = component.term, component.group
-        levels = component.codes.max()
+        responses = np.bincount(component.codes, totals)
+        if responses.max() == 1:
+            found.append(
+                f"Each {group} has only one response, so the data do not determine its variance."
+            )
+            continue
         for name in design.formula.columns_in(term.terms):
             if name in design.factors and not term.correlated:
                 found.append(
                     f"With || a factor's contrasts vary independently by {group}; lme4 does that "
                     "only for numeric columns."
                 )
-            within = distinct([component.codes, design.values[name]])[0].max() > levels
-            if not within and len(component.names) > 1 and () in term.terms:
+            pairs = distinct([component.codes, design.values[name]])[0][seen]
+            if group in with_intercept and len(np.unique(pairs)) == np.count_nonzero(responses) > 0:
                 found.append(
                     f"{name} never varies within one {group}, so the data do not determine its "
                     "random slope. Take that out of the formula."

@@ -102,7 +102,7 @@ class BinomialLikelihood(Laplace):
     def fixed_start(self) -> tuple[np.ndarray, np.ndarray]:
         # Half a success and half a failure for each coefficient keep these estimates finite.
         added = (self.tries > 0) * len(self.design.names) / np.count_nonzero(self.tries)
-        beta, _ = fit_fixed(self.design.x, self.hits + added / 2, self.tries + added, tolerance=1.0)
+        beta = fit_fixed(self.design.x, self.hits + added / 2, self.tries + added, tolerance=1.0)
         return beta, np.empty(0)
 
 

@@ -89,7 +89,9 @@ class LinearLikelihood(Likelihood):
                     "random terms, or rows that are not averaged"
                 )
         if self.least_squares[2] < 1e-12 * np.abs(values).max():
-            return "the fixed effects predict the response exactly"
+            return (
+                f"the response follows exactly from {design.columns_behind(self.least_squares[0])}"
+            )
         return ""
 
     @cached_property

@@ -92,6 +92,9 @@ class Ordinal(Family):
         higher = [*(f"{name} or more" for name in labels[1:-1]), labels[-1]]
         return list(zip(lower, higher, strict=True))
 
+    def above(self, response: np.ndarray, boundary: int) -> np.ndarray:
+        return response > self.values[boundary]
+
     def names(self, design: Design) -> list[str]:
         return [*map("|".join, pairwise(self.labels(design))), *design.names[1:]]
 
