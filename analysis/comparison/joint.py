@@ -12,8 +12,8 @@ from ...model.streams import random_stream
 from ...tables.columns import bare_name, find_column
 from ..fitting.fit import LearnerFit
 from ..mixed.formula import Formula
-from ..mixed.inference import CRITICAL_Z
 from ..mixed.results import MixedFit
+from ..mixed.significance import CRITICAL_Z
 from ..parallel.runner import run_each
 from ..plan import Plan
 from .cohorts import Refitter

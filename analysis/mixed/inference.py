@@ -1,4 +1,4 @@
-"""Wald tests of fixed effects, marginal means and simple effects."""
+"""Tables of tests: coefficients, marginal means and simple effects."""
 
 from collections.abc import Mapping, Sequence
 from itertools import combinations, product
@@ -7,36 +7,28 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr, ndtri
 
 from ...model.errors import InputError
 from .coding import label
 from .model import FittedModel
+from .significance import t_tests
 from .slopes import slope_of, sloped_column
 
 MOST_GRID_POINTS = 200_000
-CRITICAL_Z = float(ndtri(0.975))
 
 
-def wald(fit: FittedModel, contrasts: np.ndarray, labels: Mapping[str, Any]) -> pd.DataFrame:
-    """Test each row of `contrasts` times the fixed effects against zero, with a 95% interval."""
-    estimates = contrasts @ fit.params.to_numpy()
-    se = np.sqrt(np.einsum("ij,jk,ik->i", contrasts, fit.covariance, contrasts))
-    with np.errstate(invalid="ignore"):  # a contrast of all zeros has no test
-        z = estimates / se
-    p = 2 * ndtr(-np.abs(z))
-    low, high = estimates - CRITICAL_Z * se, estimates + CRITICAL_Z * se
-    numbers = {"estimate": estimates, "se": se, "z": z, "p": p, "low": low, "high": high}
-    table = pd.DataFrame(numbers)
+def tabulate(fit: FittedModel, contrasts: np.ndarray, labels: Mapping[str, Any]) -> pd.DataFrame:
+    """The test of each row of `contrasts`, after its `labels`."""
+    table = pd.DataFrame(t_tests(fit, contrasts)._asdict())
     for place, (name, column) in enumerate(labels.items()):
-        table.insert(place, f"{name}_" if name in numbers else name, column)
+        table.insert(place, f"{name}_" if name in table else name, column)
     return table
 
 
 def coefficients(fit: FittedModel) -> pd.DataFrame:
     """See `MixedFit.coefficients`."""
     names = fit.names
-    return wald(fit, np.eye(len(names)), {"term": names})
+    return tabulate(fit, np.eye(len(names)), {"term": names})
 
 
 def marginal_means(
@@ -44,7 +36,7 @@ def marginal_means(
 ) -> pd.DataFrame:
     """See `MixedFit.marginal_means`."""
     names, at = _as_columns(fit, factors, at)
-    table = wald(fit, mean_rows(fit, names, at), _labels(_grid(fit, names, at), names))
+    table = tabulate(fit, mean_rows(fit, names, at), _labels(_grid(fit, names, at), names))
     ends = {"": "estimate", "_low": "low", "_high": "high"}
     name = fit.family.mean_name
     return table.assign(**{name + end: fit.mean(table[ends[end]].to_numpy()) for end in ends})
@@ -73,7 +65,7 @@ def simple_effects(
     names = [f"{label(levels[later])} - {label(levels[earlier])}" for earlier, later in pairs]
     if slope:
         contrasts, names = contrasts / slope.run, [slope.label]
-    return wald(fit, contrasts, _labels(grid | {"contrast": names}, [*by, "contrast"]))
+    return tabulate(fit, contrasts, _labels(grid | {"contrast": names}, [*by, "contrast"]))
 
 
 def mean_rows(fit: FittedModel, factors: list[str], at: Mapping[str, Any]) -> np.ndarray:

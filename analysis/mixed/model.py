@@ -9,6 +9,7 @@ from ...model.errors import InputError
 from .design import Design
 from .estimation import estimate, one_thread
 from .family import Family, Likelihood, Modes
+from .uncertainty import Uncertainty, corrected, satterthwaite
 
 Seed = int | np.random.Generator
 RESIDUAL = "Residual"  # stands for a group beside the residual SD, as in lme4
@@ -194,6 +195,17 @@ class FittedModel(Model):
         if self.result.hessian is None:
             return np.full((len(self.names), len(self.names)), np.nan)
         return self.jacobian @ np.linalg.solve(self.result.hessian, self.jacobian.T)
+
+    @cached_property
+    def uncertainty(self) -> Uncertainty:
+        """What tests need besides `covariance`."""
+        result, covariance = self.result, self.covariance
+        if result.hessian is None:
+            return Uncertainty(covariance, covariance, covariance[None])
+        if (slopes := result.covariance_slopes) is not None:
+            return satterthwaite(covariance, self.jacobian, result.hessian, slopes)
+        with one_thread():
+            return corrected(self.design, result, self.jacobian, self.at_modes(), self.totals.sum())
 
     @cached_property
     def bse(self) -> pd.Series:

@@ -13,6 +13,8 @@ import pandas as pd
 from . import inference, prediction, summary
 from .bootstrap import percentile_intervals
 from .model import FittedModel, Model
+from .significance import JointTest, Tests, f_test, t_tests
+from .term_tests import term_tests
 
 
 class MixedModel(Model):
@@ -40,8 +42,27 @@ class MixedFit(FittedModel, MixedModel):
         return summary.notes(self)
 
     def coefficients(self) -> pd.DataFrame:
-        """Wald tests and 95% intervals: term, estimate, se, z, p, low, high."""
+        """Tests and 95% intervals: term, estimate, se, z, p, low, high, df, p_wald. See `test`."""
         return inference.coefficients(self)
+
+    def test(self, rows: Any) -> Tests:
+        """Test contrasts against 0, one by one. Each of `rows` has a weight for each of `params`.
+
+        `estimate`, `se`, `z` and `p_wald` are lme4's. `p` is a t test that allows for the variances
+        being estimated, and `low` and `high` are its 95% interval. Each is an array.
+        """
+        return t_tests(self, rows)
+
+    def joint_test(self, rows: Any) -> JointTest:
+        """The F test that all the contrasts in `rows` are 0."""
+        return f_test(self, rows)
+
+    def term_tests(self) -> pd.DataFrame:
+        """An F test of each term (type III): term, F, df_term, df, p, p_wald.
+
+        A term's effect is averaged over other factors, with numbers at 0, whatever the coding.
+        """
+        return term_tests(self)
 
     def marginal_means(
         self, factors: str | Sequence[str], at: Mapping[str, Any] | None = None

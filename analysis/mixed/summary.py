@@ -164,7 +164,9 @@ def _tables(fit: FittedModel) -> dict[str, pd.DataFrame]:
     for column in ("estimate", "se", "low", "high"):
         fixed[column] = fixed[column].map(_number)
     fixed["z"] = fixed["z"].map("{:.2f}".format)
-    fixed["p"] = fixed["p"].map(lambda p: f"{p:.4f}" if p >= 1e-4 else "<0.0001")
+    fixed["df"] = fixed["df"].map("{:.1f}".format)
+    for column in ("p", "p_wald"):
+        fixed[column] = fixed[column].map(lambda p: "<0.0001" if p < 1e-4 else f"{p:.4f}")
     return {
         "Random effects": random if len(pairs) else random.drop(columns="correlations"),
         f"Fixed effects, in {fit.family.scale}, with 95% intervals": fixed,

@@ -15,8 +15,8 @@ from ...tables.query import check_values
 from ...tables.trials import score_choices
 from ..comparison.models import first_that_fits
 from ..mixed.formula import parse_formula
-from ..mixed.inference import CRITICAL_Z
 from ..mixed.results import MixedFit, MixedModel
+from ..mixed.significance import CRITICAL_Z
 from ..parallel.runner import run_each
 from ..plan import Plan
 from .truths import LearnerTruth, ModelTruth, Source, Study, sample_schedules

@@ -5,8 +5,8 @@ import pandas as pd
 from ..comparison.estimates import OBSERVED, PUBLISHED, published_for
 from ..comparison.models import Model
 from ..comparison.study import Comparison
-from ..mixed.inference import CRITICAL_Z
 from ..mixed.results import MixedFit
+from ..mixed.significance import CRITICAL_Z
 from .page import Page
 from .plots import Styles, coefficient_plot
 from .wording import count, decimals, listing

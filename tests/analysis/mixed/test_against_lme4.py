@@ -55,18 +55,15 @@ def test_predictions(fit, table, theirs):
 def test_likelihood_ratio(fit, table, theirs):
     test = likelihood_ratio(fit, glmer(theirs["smaller"], table)).iloc[-1]
     expected = [np.ravel(theirs["anova"][name])[0] for name in ("Chisq", "Df", "Pr(>Chisq)")]
-    assert list(test[["chi2", "df", "p"]]) == pytest.approx(expected, abs=2e-3)
+    assert list(test[["chi2", "df", "p_chi2"]]) == pytest.approx(expected, abs=2e-3)
 
 
 def assert_same_tests(ours, theirs, estimate, labels):
     for name in labels:
         assert list(ours[name]) == theirs[name]
     assert_allclose(ours["se"], theirs["SE"], rtol=0.01)
-    assert_allclose(ours["p"], theirs["p.value"], atol=0.01)
-    # An interval's end may be off by 1% of an SE, and twice that again through the SE.
-    ends = [("estimate", estimate, 0.01), ("low", "asymp.LCL", 0.03), ("high", "asymp.UCL", 0.03)]
-    for column, name, share in ends:
-        assert (np.abs(ours[column] - theirs[name]) < share * ours["se"]).all()
+    assert_allclose(ours["p_wald"], theirs["p.value"], atol=0.01)
+    assert (np.abs(ours["estimate"] - theirs[estimate]) < 0.01 * ours["se"]).all()
 
 
 def test_marginal_means(fit, theirs):
