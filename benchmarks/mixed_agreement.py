@@ -1,4 +1,4 @@
-"""Agreement with lme4 on generated models, and on lme4's own cbpp and VerbAgg."""
+"""Agreement with lme4, lmerTest and ordinal on generated models, and on lme4's own data."""
 
 import io
 import shutil
@@ -10,7 +10,7 @@ from harness import Finding
 from mixed_data import effects, fit_in_r, names
 from scipy.special import expit
 
-from cuelab.analysis import glmer
+from cuelab.analysis import fit_mixed, glmer
 from cuelab.model.errors import InputError
 
 FORMULAS = [
@@ -29,16 +29,18 @@ FORMULAS = [
     "cbind(hits, misses) ~ a + x + (1|g) + (1|h)",
     "y ~ a*x + (1+a*x|g)",
 ]
+# Counts are for glmer alone. clmm needs an intercept, and R's cannot read ||.
+LINEAR = [formula for formula in FORMULAS if "cbind" not in formula]
+ORDINAL = [formula for formula in LINEAR if "~ 0" not in formula and "||" not in formula]
 REAL = {
     "cbpp": "cbind(incidence, size - incidence) ~ period + (1|herd)",
     "VerbAgg": "r2 ~ Anger + Gender + btype + situ + (1|id) + (1|item)",
 }
 
 
-def generate(number):
-    """A formula and data of random size, imbalance, base rate and variances, a third of them 0."""
-    rng = np.random.default_rng(number)
-    groups, items = rng.choice([8, 15, 30, 60]), rng.choice([5, 12, 30])
+def predictors(rng, sizes):
+    """A table and a linear predictor of random size, imbalance and variances, a third of them 0."""
+    groups, items = rng.choice(sizes), rng.choice([5, 12, 30])
     rows = groups * rng.choice([6, 12, 24])
     g = rng.choice(groups, rows, p=rng.dirichlet(np.full(groups, rng.choice([1, 50]))))
     h, k, f = (rng.integers(0, levels, rows) for levels in (items, 6, 3))
@@ -50,32 +52,86 @@ def generate(number):
     eta = rng.choice([-1, 0, 1, 2.5]) + rng.normal(0, 0.5, 4) @ np.array([a, b, x, f == 1])
     for column, group in [(1, g), (x / 2, g), (a, g), (1, h), (a / 2, h), (0.5, k), (1, g % 5)]:
         eta += column * effects(rng, group, rng.choice([0, 0, 0.3, 0.6, 1, 1.8]))
-    totals = rng.integers(1, 12, rows)
+    return table, eta
+
+
+def choices(number):
+    rng = np.random.default_rng(number)
+    table, eta = predictors(rng, [8, 15, 30, 60])
+    totals = rng.integers(1, 12, len(eta))
     hits = rng.binomial(totals, expit(eta))
     table = table.assign(y=rng.binomial(1, expit(eta)), hits=hits, misses=totals - hits)
     return FORMULAS[number % len(FORMULAS)], table
 
 
+def measures(number):
+    """In units from hundredths to hundreds, and with little or much noise."""
+    rng = np.random.default_rng([1, number])
+    table, eta = predictors(rng, [8, 15, 30, 60])
+    y = rng.normal(eta, rng.choice([0.2, 1, 3])) * rng.choice([0.01, 1, 300])
+    return LINEAR[number % len(LINEAR)], table.assign(y=y)
+
+
+def ratings(number):
+    """From 2 to 11 categories of uneven width, of which some may go unused."""
+    rng = np.random.default_rng([2, number])
+    table, eta = predictors(rng, [8, 12, 20])
+    thresholds = np.sort(rng.normal(np.median(eta), 2, rng.choice([1, 2, 4, 6, 10])))
+    y = 1 + np.searchsorted(thresholds, rng.logistic(eta))
+    return ORDINAL[number % len(ORDINAL)], table.assign(y=y)
+
+
+# Each peer's family, estimator, models and their number.
+PEERS = {
+    "lme4": ("binomial", "auto", choices, 238),
+    "lme4 tight": ("binomial", "auto", choices, 238),
+    "lmerTest": ("gaussian", "reml", measures, 260),
+    "lmerTest ML": ("gaussian", "ml", measures, 130),
+    "ordinal": ("ordinal", "auto", ratings, 132),
+}
+
+
 def differences(fit, theirs):
-    """Our log-likelihood less lme4's; the worst gaps in estimates and SEs, as shares of an SE."""
+    """Our log-likelihood less R's, and the worst gaps: in estimates as shares of an SE, in SEs and
+    in any degrees of freedom as shares of R's.
+    """
     assert list(fit.params.index) == theirs["terms"]
-    se = np.array(theirs["se"], dtype=float)
-    estimates = np.abs(fit.params.to_numpy() - theirs["estimates"]) / se
-    return fit.llf - theirs["llf"], estimates.max(), np.abs(fit.bse.to_numpy() / se - 1).max()
+    ours, se = fit.coefficients(), np.array(theirs["se"], dtype=float)
+    return {
+        "gain": fit.llf - theirs["llf"],
+        "estimate": np.max(np.abs(ours["estimate"].to_numpy() - theirs["estimates"]) / se),
+        "se": np.max(np.abs(ours["se"].to_numpy() / se - 1)),
+        "df": np.max(np.abs(ours["df"].to_numpy() / theirs["df"] - 1)) if theirs["df"] else np.nan,
+    }
 
 
-def compare(jobs, fits):
-    """A row for each model where maximum likelihood exists and lme4 gave a result."""
-    rows = {}
-    for number, ((formula, table), theirs) in enumerate(zip(jobs, fits, strict=True)):
+def compare(package, quick=False):
+    """A row for each model where maximum likelihood exists and R gave a result."""
+    family, estimator, generate, models = PEERS[package]
+    jobs, rows = [generate(number) for number in range(3 if quick else models)], {}
+    for number, theirs in enumerate(fit_in_r([(package, *job) for job in jobs], keep=True)):
         try:
-            fit = glmer(formula, table)
+            fit = fit_mixed(*jobs[number], family, estimator=estimator)
         except InputError:
+            assert not theirs or family == "binomial", f"only {package} fits model {number}"
             continue
         if theirs and not fit.separated:
-            rows[number] = (fit.converged, theirs["clean"], *differences(fit, theirs))
-    columns = ["converged", "clean", "gain", "estimate", "se"]
-    return pd.DataFrame.from_dict(rows, orient="index", columns=columns)
+            clean = theirs["clean"] and None not in theirs["se"]
+            rows[number] = {"converged": fit.converged, "clean": clean} | differences(fit, theirs)
+    return pd.DataFrame.from_dict(rows, orient="index")
+
+
+def within(found):
+    labels = {
+        "estimate": "estimates within 1% of an SE",
+        "se": "SEs within 1%",
+        "df": "df within 1%",
+    }
+    return "; ".join(
+        f"{label} in {(found[name] < 0.01).sum()} (worst {found[name].max():.1%})"
+        for name, label in labels.items()
+        if found[name].notna().any()
+    )
 
 
 def lme4_data(name):
@@ -88,27 +144,26 @@ def lme4_data(name):
 def run(quick):
     if not shutil.which("Rscript"):
         return
-    jobs = [generate(number) for number in range(8 if quick else 238)]
-    real = {name: (REAL[name], lme4_data(name)) for name in (["cbpp"] if quick else REAL)}
-    for package in ("lme4", "lme4 tight"):
-        found = compare(jobs, fit_in_r([(package, *job) for job in jobs]))
+    for package in PEERS:
+        found = compare(package, quick)
         yield Finding(
             f"Log-likelihood against {package}, {len(found)} generated mixed models",
             f"worse by over 0.001 in {(~(found.gain >= -1e-3)).sum()} (lowest "
             f"{found.gain.min():+.1e}); better by over 0.001 in {(found.gain > 1e-3).sum()}; "
             f"{(~found.converged).sum()} reported as failed",
         )
+        yield Finding(f"Estimates against {package}, all of those", within(found))
         clean = found[found.clean]
         yield Finding(
             f"Estimates against {package}, the {len(clean)} of those where it gives no warning",
-            f"estimates within 1% of an SE in {(clean.estimate < 0.01).sum()} (worst "
-            f"{clean.estimate.max():.1%}); SEs within 1% in {(clean.se < 0.01).sum()} (worst "
-            f"{clean.se.max():.1%})",
+            within(clean),
         )
-        for name, job in real.items():
-            gain, estimate, se = differences(glmer(*job), *fit_in_r([(package, *job)]))
+    for name in ["cbpp"] if quick else REAL:
+        job = REAL[name], lme4_data(name)
+        for package in ("lme4", "lme4 tight"):
+            gaps = differences(glmer(*job), *fit_in_r([(package, *job)]))
             yield Finding(
                 f"{name} against {package}",
-                f"log-likelihood {gain:+.1e}; estimates within {estimate:.2%} of an SE; "
-                f"SEs within {se:.2%}",
+                f"log-likelihood {gaps['gain']:+.1e}; estimates within {gaps['estimate']:.2%} of "
+                f"an SE; SEs within {gaps['se']:.2%}",
             )

@@ -3,12 +3,17 @@
 import json
 import subprocess
 import tempfile
+from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+# R's answers take long, so they are kept here. Delete the folder after updating R's packages.
+KEPT = Path(tempfile.gettempdir(), "cuelab-benchmark-r-answers")
+TIMES = "y ~ compound + time + (1+time|participant) + (1|item)"
+RATINGS = "y ~ role*change + group + (1+role|participant)"
 EXPERIMENT_1 = "y ~ condition*size*cue + (1+size|participant) + (1|item)"
 EXPERIMENT_2 = "y ~ order*frequency + (1|participant:frequency) + (1|item)"
 
@@ -81,15 +86,41 @@ def crossed(rng, people, items, each, sds):
     return respond(rng, table, eta)
 
 
-def fit_in_r(jobs):
-    """Fit each (package, formula, table) in R."""
+def response_times(rng, people=125):
+    """Log response times on 120 trials with 6 items, which shorten with practice."""
+    person, trial = np.divmod(np.arange(people * 120), 120)
+    item, time = rng.integers(0, 6, len(person)), trial / 100
+    table = pd.DataFrame({"participant": names("p", person), "item": names("w", item)})
+    own = effects(rng, person, 0.35)
+    y = 0.3 + 0.2 * (item % 2) + own + time * (effects(rng, person, 0.2) - 0.45 - 0.6 * own)
+    y += effects(rng, item, 0.07) + rng.normal(0, 0.45, len(y))
+    return table.assign(compound=item % 2, time=time, y=y.round(4))
+
+
+def ratings(rng, people=57):
+    """Two groups give 8 ratings each, from 1 to 10, in a 2 x 2 design."""
+    person, trial = np.divmod(np.arange(people * 8), 8)
+    role, change, group = trial % 2, trial // 2 % 2, person % 2
+    codes = {"participant": person, "role": role, "change": change, "group": group}
+    table = pd.DataFrame({name: names(name[0], values) for name, values in codes.items()})
+    own = effects(rng, person, 1.4)
+    eta = own + role * (effects(rng, person, 1.6) - 0.5 * own - 3.3 + 1.3 * change) + group - change
+    return table.assign(y=1 + np.searchsorted(np.linspace(-3, 3, 9), rng.logistic(eta)))
+
+
+def fit_in_r(jobs, timed=False, keep=False):
+    """Fit each (package, formula, table) in R. With `keep`, an earlier run's answer will do."""
+    script, listed, answers = Path(__file__).with_name("mixed_fit.R"), [], []
+    KEPT.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as name:
-        folder, listed = Path(name), []
         for number, (package, formula, table) in enumerate(jobs):
-            path = folder / f"{number}.csv"
-            table.to_csv(path, index=False)
-            listed.append({"package": package, "formula": formula, "file": str(path)})
-        (folder / "jobs.json").write_text(json.dumps(listed), encoding="utf-8")
-        script = Path(__file__).with_name("mixed_fit.R")
-        subprocess.run(["Rscript", script, folder / "jobs.json", folder / "fits.json"], check=True)
-        return json.loads((folder / "fits.json").read_text(encoding="utf-8"))
+            text = table.to_csv(index=False)
+            key = sha256(f"{package} {formula} {timed} {text}".encode()).hexdigest()
+            answers.append(answer := KEPT / f"{key}.json")
+            if not (keep and answer.exists()):
+                (path := Path(name, f"{number}.csv")).write_text(text, encoding="utf-8")
+                job = {"package": package, "formula": formula, "timed": timed}
+                listed.append(job | {"file": str(path), "answer": str(answer)})
+        Path(name, "jobs.json").write_text(json.dumps(listed), encoding="utf-8")
+        subprocess.run(["Rscript", script, Path(name, "jobs.json")], check=True)
+    return [json.loads(answer.read_text(encoding="utf-8")) for answer in answers]

@@ -43,7 +43,7 @@ def estimate(
         if not np.isfinite(point.value):
             continue
         try:
-            best = search(likelihood, point, likelihood.rough_hessian, probed)
+            best = search(likelihood, point, likelihood.rough_hessian, probed, likelihood.fineness)
         except np.linalg.LinAlgError:
             continue
         if best.found:

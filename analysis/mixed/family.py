@@ -54,9 +54,12 @@ class Likelihood(ABC):
         The number of responses in each cell.
     is_theta
         Which of the search's coordinates belong to theta.
+    fineness
+        See `search`.
     """
 
     is_theta: np.ndarray
+    fineness = 1.0
 
     def __init__(self, design: Design, totals: np.ndarray, estimator: str) -> None:
         self.design, self.totals, self.estimator = design, totals, estimator

@@ -43,17 +43,24 @@ class Minimum:
 
 
 def search(
-    objective: Objective, point: Point, guess: Guess, probed: Callable[[np.ndarray], np.ndarray]
+    objective: Objective,
+    point: Point,
+    guess: Guess,
+    probed: Callable[[np.ndarray], np.ndarray],
+    fineness: float = 1.0,
 ) -> Minimum:
     """Descend from `point`, and restart until at a minimum.
 
     `probed(x)` marks the parameters whose curvature is measured there. The others keep BFGS's.
+    A `fineness` below 1 goes that much closer, and measures over steps that much shorter.
     """
     hessian = guess()
     for attempt in range(MOST_ROUNDS):
-        point, hessian = _descend(objective, point, hessian, guess if attempt == 0 else None)
-        hessian = _measure_hessian(objective, point, hessian, probed(point.x))
+        renew = guess if attempt == 0 else None
+        point, hessian = _descend(objective, point, hessian, renew, CLOSE * fineness**2)
         scale = np.maximum(np.abs(point.x), 1)
+        steps = 1e-4 * np.minimum(fineness * scale, 1) * probed(point.x)
+        hessian = _measure_hessian(objective, point, hessian, steps)
         curvatures, axes = np.linalg.eigh(hessian * np.outer(scale, scale))
         unscaled = axes / scale[:, None]
         hessian = (unscaled * np.maximum(np.abs(curvatures), FLAT)) @ unscaled.T
@@ -71,12 +78,12 @@ def search(
 
 
 def _descend(
-    objective: Objective, point: Point, hessian: np.ndarray, guess: Guess | None
+    objective: Objective, point: Point, hessian: np.ndarray, guess: Guess | None, close: float
 ) -> tuple[Point, np.ndarray]:
     """BFGS with backtracking, and Powell's damping to keep the Hessian positive definite."""
     for _ in range(MOST_STEPS):
         step = -np.linalg.solve(hessian, point.gradient)
-        if -point.gradient @ step < CLOSE:
+        if -point.gradient @ step < close:
             break
         step /= max(1, np.abs(step / np.maximum(np.abs(point.x), 1)).max())
         for _ in range(12):
@@ -103,15 +110,14 @@ def _descend(
 
 
 def _measure_hessian(
-    objective: Objective, point: Point, hessian: np.ndarray, probed: np.ndarray
+    objective: Objective, point: Point, hessian: np.ndarray, steps: np.ndarray
 ) -> np.ndarray:
-    """The Hessian with its `probed` rows and columns from forward differences of the gradient."""
-    size = 1e-4
-    rows = hessian.copy()
+    """The Hessian from forward differences of the gradient, but where `steps` is 0."""
+    rows, probed = hessian.copy(), steps > 0
     for j in np.flatnonzero(probed):
         x = point.x.copy()
-        x[j] += size
-        rows[j] = (objective(x)[1] - point.gradient) / size
+        x[j] += steps[j]
+        rows[j] = (objective(x)[1] - point.gradient) / steps[j]
     rows[np.ix_(~probed, probed)] = rows[np.ix_(probed, ~probed)].T
     return (rows + rows.T) / 2
 

@@ -61,6 +61,9 @@ class LinearLikelihood(Likelihood):
     The search sees theta in residual SDs, divided by `typical`, so that it starts near 1.
     """
 
+    # Degrees of freedom need this near a variance of zero, and the gradient is exact enough.
+    fineness = 0.03
+
     def __init__(self, design: Design, response: np.ndarray, estimator: str) -> None:
         if np.isinf(response).any():
             raise InputError("Each response must be NaN or a finite number.")
