@@ -40,6 +40,7 @@ class Formula:
     totals: str | None
     fixed: tuple[Term, ...]
     random: tuple[RandomTerm, ...]
+    fixed_tokens: list[str] = field(compare=False)  # as written, with each variable in backticks
     variables: Mapping[str, Expression] = field(compare=False)
     learned: dict[str, Transform] = field(default_factory=dict, compare=False)
 
@@ -62,10 +63,15 @@ class Formula:
         return self.columns_in(random.group for random in self.random)
 
     @property
+    def response_columns(self) -> list[str]:
+        """The columns left of the ~."""
+        counts = filter(None, [self.failures, self.totals])
+        return [*self.variables[self.response].columns, *counts]
+
+    @property
     def columns(self) -> list[str]:
         """Every column that the formula names."""
-        left = [*self.variables[self.response].columns, self.failures or self.totals]
-        return list(dict.fromkeys([*filter(None, left), *self.predictors, *self.groupers]))
+        return list(dict.fromkeys([*self.response_columns, *self.predictors, *self.groupers]))
 
     def variables_in(self, terms: Iterable[Term]) -> list[Expression]:
         return [self.variables[name] for name in dict.fromkeys(n for term in terms for n in term)]
@@ -110,7 +116,7 @@ def parse_formula(text: str | Formula) -> Formula:
         fixed, random = _split(_tokens(right, variables))
         random = tuple(_grouped_by_columns(term, variables) for term in random)
         formula = Formula(
-            text.strip(), response.name, failures, totals, _expand(fixed), random, variables
+            text.strip(), response.name, failures, totals, _expand(fixed), random, fixed, variables
         )
         if set(response.columns) <= {*formula.predictors, *formula.groupers}:
             raise ValueError(f"{response.columns[0]} stands on both sides of the ~")
@@ -156,7 +162,7 @@ def _tokens(text: str, variables: dict[str, Expression]) -> list[str]:
             raise ValueError(f"{variable.text} can only be a response; use factor() or poly()")
         if variables.setdefault(variable.name, variable).text != variable.text:
             raise ValueError(f"{variable.name} is both a column and a function; rename the column")
-        tokens.append(variable.name if variable.function else f"`{variable.name}`")
+        tokens.append(f"`{variable.name}`")
     return tokens
 
 
@@ -229,8 +235,8 @@ def _expand(tokens: list[str]) -> tuple[Term, ...]:
     if _most_terms(tokens) > MOST_TERMS:
         raise ValueError("it crosses too many columns")
     # formulaic sees only stand-ins, so no name of the user's is ever taken for code.
-    names = list(dict.fromkeys(token.strip("`") for token in tokens if token not in OPERATORS))
-    text = " ".join(t if t in OPERATORS else f"v{names.index(t.strip('`'))}" for t in tokens)
+    names = list(dict.fromkeys(token[1:-1] for token in tokens if token not in OPERATORS))
+    text = " ".join(t if t in OPERATORS else f"v{names.index(t[1:-1])}" for t in tokens)
     try:
         parsed = DefaultFormulaParser().get_terms(text).root
     except FormulaicError:
