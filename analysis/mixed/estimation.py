@@ -32,8 +32,9 @@ def estimate(
 ) -> Estimate:
     """Maximise a likelihood of `size` parameters, from `start` or else from the data alone."""
 
-    def probed(x: np.ndarray) -> np.ndarray:
-        return standard_errors | (likelihood.is_theta & (np.abs(x) < SMALL))
+    def steps(x: np.ndarray) -> np.ndarray:
+        measured = standard_errors | (likelihood.is_theta & (np.abs(x) < SMALL))
+        return measured * likelihood.steps(x)
 
     nothing = np.full(size, np.nan)
     if obstacle := likelihood.obstacle():
@@ -43,14 +44,15 @@ def estimate(
         if not np.isfinite(point.value):
             continue
         try:
-            best = search(likelihood, point, likelihood.rough_hessian, probed, likelihood.fineness)
+            best = search(likelihood, point, likelihood.rough_hessian, steps, likelihood.close)
         except np.linalg.LinAlgError:
             continue
         if best.found:
             best.x[likelihood.is_theta & (np.abs(best.x) < ZERO)] = 0
             result = likelihood.conclude(best)
-            measured = standard_errors and not result.failure
-            return result if measured else replace(result, hessian=None, covariance_slopes=None)
+            if standard_errors and not result.failure:
+                return result
+            return replace(result, hessian=None, covariance_slopes=None)
     return Estimate(nothing, failure="no maximum was found from any start")
 
 

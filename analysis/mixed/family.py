@@ -17,7 +17,7 @@ from ...model.errors import InputError
 from .design import Design
 from .formula import Formula
 from .response import Response
-from .search import Minimum
+from .search import CLOSE, Minimum
 
 
 @dataclass(frozen=True)
@@ -54,12 +54,12 @@ class Likelihood(ABC):
         The number of responses in each cell.
     is_theta
         Which of the search's coordinates belong to theta.
-    fineness
-        See `search`.
+    close
+        Twice the log-likelihood that the search may leave to gain.
     """
 
     is_theta: np.ndarray
-    fineness = 1.0
+    close = CLOSE
 
     def __init__(self, design: Design, totals: np.ndarray, estimator: str) -> None:
         self.design, self.totals, self.estimator = design, totals, estimator
@@ -89,6 +89,10 @@ class Likelihood(ABC):
     @abstractmethod
     def starts(self) -> Iterator[np.ndarray]:
         """Places to search from, the most promising first."""
+
+    def steps(self, x: np.ndarray) -> np.ndarray:
+        """How far from `x` to go in each coordinate, for differences of the gradient."""
+        return np.full(len(x), 1e-4)
 
     def coordinates(self, parameters: np.ndarray) -> np.ndarray:
         """A model's parameters as the search sees them."""
@@ -183,6 +187,10 @@ class Family(ABC):
     def contrasts(self, rows: np.ndarray) -> np.ndarray:
         """Rows of the model matrix as weights on the listed coefficients."""
         return rows
+
+    def behind_mean(self, contrasts: np.ndarray, eta: np.ndarray, extras: np.ndarray) -> np.ndarray:
+        """Given the `contrasts` that make `eta`, those whose errors move the expected response."""
+        return contrasts
 
     def assume(
         self, design: Design, coefficients: Mapping[str, float], residual_sd: Any

@@ -36,10 +36,13 @@ def marginal_means(
 ) -> pd.DataFrame:
     """See `MixedFit.marginal_means`."""
     names, at = _as_columns(fit, factors, at)
-    table = tabulate(fit, mean_rows(fit, names, at), _labels(_grid(fit, names, at), names))
-    ends = {"": "estimate", "_low": "low", "_high": "high"}
-    name = fit.family.mean_name
-    return table.assign(**{name + end: fit.mean(table[ends[end]].to_numpy()) for end in ends})
+    rows = mean_rows(fit, names, at)
+    table = tabulate(fit, rows, _labels(_grid(fit, names, at), names))
+    eta, name = table["estimate"].to_numpy(), fit.family.mean_name
+    tests = t_tests(fit, fit.family.behind_mean(rows, eta, fit.extras) if fit.converged else rows)
+    margin = tests.high - tests.estimate
+    ends = {name: eta, f"{name}_low": eta - margin, f"{name}_high": eta + margin}
+    return table.assign(**{column: fit.mean(end) for column, end in ends.items()})
 
 
 def simple_effects(

@@ -12,6 +12,8 @@ import numpy as np
 Objective = Callable[[np.ndarray], tuple[float, np.ndarray]]
 # A cheap, positive definite guess at the Hessian where the objective was last called.
 Guess = Callable[[], np.ndarray]
+# At a point, the step over which to measure each parameter's curvature, or 0 to keep BFGS's.
+Steps = Callable[[np.ndarray], np.ndarray]
 
 # Squared distances from the minimum in standard errors, which are also twice the log-likelihood
 # still to gain: where BFGS stops, and the most that the real Hessian may then show.
@@ -43,24 +45,15 @@ class Minimum:
 
 
 def search(
-    objective: Objective,
-    point: Point,
-    guess: Guess,
-    probed: Callable[[np.ndarray], np.ndarray],
-    fineness: float = 1.0,
+    objective: Objective, point: Point, guess: Guess, steps: Steps, close: float = CLOSE
 ) -> Minimum:
-    """Descend from `point`, and restart until at a minimum.
-
-    `probed(x)` marks the parameters whose curvature is measured there. The others keep BFGS's.
-    A `fineness` below 1 goes that much closer, and measures over steps that much shorter.
-    """
+    """Descend from `point`, and restart until at a minimum."""
     hessian = guess()
     for attempt in range(MOST_ROUNDS):
         renew = guess if attempt == 0 else None
-        point, hessian = _descend(objective, point, hessian, renew, CLOSE * fineness**2)
+        point, hessian = _descend(objective, point, hessian, renew, close)
         scale = np.maximum(np.abs(point.x), 1)
-        steps = 1e-4 * np.minimum(fineness * scale, 1) * probed(point.x)
-        hessian = _measure_hessian(objective, point, hessian, steps)
+        hessian = _measure_hessian(objective, point, hessian, steps(point.x))
         curvatures, axes = np.linalg.eigh(hessian * np.outer(scale, scale))
         unscaled = axes / scale[:, None]
         hessian = (unscaled * np.maximum(np.abs(curvatures), FLAT)) @ unscaled.T

@@ -18,7 +18,6 @@ from ..search import Minimum
 
 # Random effects this many times the residual SD leave too few digits to measure that with.
 RUNAWAY = 1e4
-STEP = 1e-6  # of differences, for parameters near 1
 
 
 class Gaussian(Family):
@@ -62,7 +61,7 @@ class LinearLikelihood(Likelihood):
     """
 
     # Degrees of freedom need this near a variance of zero, and the gradient is exact enough.
-    fineness = 0.03
+    close = 1e-9
 
     def __init__(self, design: Design, response: np.ndarray, estimator: str) -> None:
         if np.isinf(response).any():
@@ -163,6 +162,11 @@ class LinearLikelihood(Likelihood):
         for size in (1.0, 0.3, 3.0):
             yield size * np.equal(*self.design.theta_places)
 
+    def steps(self, x: np.ndarray) -> np.ndarray:
+        """Rounding errors grow with the largest variance, so the steps must too."""
+        scale = np.maximum(np.abs(x), 1)
+        return scale * min(1e-6 * scale.max(), 1e-3)
+
     def coordinates(self, parameters: np.ndarray) -> np.ndarray:
         return parameters[len(self.design.names) : -1] / np.exp(parameters[-1]) / self.typical
 
@@ -188,10 +192,10 @@ class LinearLikelihood(Likelihood):
     def conclude(self, best: Minimum) -> Estimate:
         products, typical = self.products, self.typical
         theta, (beta, _, spread) = best.x * typical, self.least_squares
-        size, fixed = len(theta), len(beta)
+        size, fixed, steps = len(theta), len(beta), self.steps(best.x)
         # The best log SD and beta's covariance there, and then a small step along each theta.
         factors, targets, log_sds = np.empty((size + 1, fixed, fixed)), [], np.empty(size + 1)
-        for place, step in enumerate(np.vstack([np.zeros(size), STEP * np.diag(typical)])):
+        for place, step in enumerate(np.vstack([np.zeros(size), np.diag(steps * typical)])):
             log_sds[place] = np.log(products.factor(theta + step)[-1] * spread / self.freedom**0.5)
             factors[place], target = products.fixed_factor()
             targets.append(target)
@@ -203,13 +207,14 @@ class LinearLikelihood(Likelihood):
         # From the search's coordinates and the log SD to the parameters after beta.
         jacobian = np.diag(np.append(1 / (typical * sd), 1))
         jacobian[:-1, -1] = -best.x
-        off_best = np.append((log_sds[0] - log_sds[1:]) / STEP, 1)
+        off_best = np.append((log_sds[0] - log_sds[1:]) / steps, 1)
         curvature = 2 * self.freedom * np.outer(off_best, off_best)
         curvature[:-1, :-1] += best.hessian
         hessian = np.zeros((len(parameters), len(parameters)))
         hessian[:fixed, :fixed] = factors[0].T @ factors[0] / sd**2
         hessian[fixed:, fixed:] = jacobian.T @ curvature @ jacobian
-        slopes = np.concatenate([(covariances[1:] - covariances[0]) / STEP, 2 * covariances[:1]])
+        by_x = (covariances[1:] - covariances[0]) / steps[:, None, None]
+        slopes = np.concatenate([by_x, 2 * covariances[:1]])
         slopes = (jacobian.T @ slopes.reshape(size + 1, -1)).reshape(slopes.shape)
         failure = self.runaway(parameters, RUNAWAY * sd)
         return Estimate(parameters, -self.deviance(variances) / 2, hessian, slopes, failure=failure)

@@ -111,6 +111,13 @@ class Ordinal(Family):
         count = len(self.values) - 1
         return np.hstack([np.repeat(-rows[:, :1] / count, count, axis=1), rows[:, 1:]])
 
+    def behind_mean(self, contrasts: np.ndarray, eta: np.ndarray, extras: np.ndarray) -> np.ndarray:
+        """A threshold counts for as much as it moves the mean rating, so a distant one does not."""
+        above = expit(eta[:, None] - thresholds(extras))
+        slopes = above * (1 - above) * np.diff(self.values) + 1e-300
+        shares = slopes / slopes.sum(axis=1, keepdims=True)
+        return np.hstack([-shares, contrasts[:, len(self.values) - 1 :]])
+
     def assume(
         self, design: Design, coefficients: Mapping[str, float], residual_sd: Any
     ) -> tuple[Family, np.ndarray, np.ndarray]:

@@ -124,7 +124,7 @@ def test_the_search_slides_off_a_saddle():
         return (x[0] ** 2 - 1) ** 2, 4 * x * (x**2 - 1)
 
     start = search.Point(np.zeros(1), *objective(np.zeros(1)))
-    best = search.search(objective, start, lambda: np.eye(1), lambda x: np.array([True]))
+    best = search.search(objective, start, lambda: np.eye(1), lambda x: np.array([1e-4]))
     assert best.found and abs(best.x[0]) == pytest.approx(1, abs=1e-5)
 
 
