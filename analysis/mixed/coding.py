@@ -141,7 +141,7 @@ def model_matrix(
     if (width := sum(widths)) > MOST_COLUMNS or width * rows > MOST_ENTRIES:
         raise InputError(
             f"The formula makes {width:,} columns for {rows:,} distinct rows, {max(widths):,} of "
-            f"them for {':'.join(terms[np.argmax(widths)])}. The limits are {MOST_COLUMNS} "
+            f"them for {':'.join(terms[widths.index(max(widths))])}. The limits are {MOST_COLUMNS} "
             f"columns, and {MOST_ENTRIES:,} columns times rows."
         )
     matrix, names, owners = np.empty((width, rows)), [], []

@@ -97,7 +97,7 @@ class Expression:
                 result = (OPERATORS | BY_ROW)[self.function](**given)
         missing = np.isnan(sum(given.values())) if self.varies else np.False_
         exists = (np.abs(result) <= LARGEST_VALUE) & ~missing
-        wrong = np.atleast_2d(~exists & ~missing & needed).any(axis=0)
+        wrong: Any = np.atleast_2d(~exists & ~missing & needed).any(axis=0)
         if wrong.any():
             raise InputError(self._why_no_value(columns, given, wrong))
         return np.where(exists, result, np.nan)
@@ -105,11 +105,11 @@ class Expression:
     def _learn(self, x: np.ndarray, **options: Any) -> Transform:
         try:
             if np.isnan(x).all():
-                raise ValueError("has no values")
+                raise ValueError("{x} has no values")
             return BY_COLUMN[self.function](x[~np.isnan(x)], **options)
         except ValueError as error:
-            inner = self.arguments["x"].text
-            raise InputError(f"Cannot compute {self.text}: {inner} {error}.") from None
+            cause = str(error).format(x=self.arguments["x"].text)
+            raise InputError(f"Cannot compute {self.text}: {cause}.") from None
 
     def _why_no_value(
         self, columns: Mapping[str, np.ndarray], given: dict[str, Any], wrong: np.ndarray
@@ -127,10 +127,10 @@ class Expression:
         if not self.varies:
             return f"Cannot compute {self.text}: {cause}."
         example = " and ".join(f"{name} is {columns[name][row]:g}" for name in self.columns)
-        more = f", or on {wrong.sum() - 1:,} more of the rows" if wrong.sum() > 1 else ""
+        rows = f"{wrong.sum():,} rows, such as one" if wrong.sum() > 1 else "the row"
         return (
-            f"Cannot compute {self.text} where {example}{more}: {cause}. Leave such values out, "
-            "or change the formula."
+            f"Cannot compute {self.text} on {rows} where {example}: {cause}. Leave such values "
+            "out, or change the formula."
         )
 
 
@@ -212,7 +212,7 @@ def _call(function: str, rest: deque[str]) -> Expression:
         arguments = takes.bind(*unnamed, **named).arguments
     except TypeError:
         arguments = {}
-    x, *options = arguments.values() or [None]
+    x, options = arguments.get("x"), list(arguments.values())[1:]
     if (
         x is None
         or len(arguments) < len(texts)

@@ -1,6 +1,7 @@
 """The closed list of functions that a formula may call, with R's arguments and R's values.
 
-The first argument of each is a column. Missing values are NaN, and stay so.
+The first argument of each is a column. Missing values are NaN, and stay so. In a ValueError,
+`{x}` stands for that argument.
 """
 
 from collections.abc import Callable
@@ -16,7 +17,7 @@ Transform = Callable[[np.ndarray], Any]
 
 def _scale(x: np.ndarray, center: bool | float = True, scale: bool | float = True) -> Transform:
     if center is True and scale is True and np.ptp(x) == 0:
-        raise ValueError(f"is {x[0]:g} in every row, so it has no spread to scale by")
+        raise ValueError(f"{{x}} is {x[0]:g} in every row, so it has no spread to scale by")
     centre = x.mean() if center is True else float(center)
     if scale is True:
         scale = np.sqrt(np.sum((x - centre) ** 2) / max(len(x) - 1, 1))
@@ -30,9 +31,9 @@ def _standardised(centre: float, spread: float, x: np.ndarray) -> np.ndarray:
 def _poly(x: np.ndarray, degree: float = 1, *, raw: bool = False) -> Transform:
     """Polynomials that are orthonormal over `x`, by their three-term recurrence."""
     if degree not in range(1, MOST_DEGREE + 1):
-        raise ValueError(f"needs a whole degree from 1 to {MOST_DEGREE}, not {degree:g}")
+        raise ValueError(f"it needs a whole degree from 1 to {MOST_DEGREE}, not {degree:g}")
     if degree >= (values := len(np.unique(x))):
-        raise ValueError(f"needs {degree + 1:g} different values for that degree, and has {values}")
+        raise ValueError(f"that degree takes {degree + 1:g} values of {{x}}, which has {values}")
     if raw:
         return partial(_powers, int(degree))
     centres, lengths = [], [np.sqrt(len(x))]

@@ -46,7 +46,7 @@ def _rows(data: pd.DataFrame, fit: MixedFit) -> pd.DataFrame:
 
 def _describe(name: str, fit: MixedFit, rows: pd.DataFrame) -> dict[str, object]:
     design, formula = fit.design, fit.design.formula
-    gaps = {column for column in rows if rows[column].isna().any()}
+    gaps = {column for column in formula.columns if rows[column].isna().any()}
     code = {name: _in_r(variable, gaps) for name, variable in formula.variables.items()}
     variables = formula.variables_in(formula.terms)
     factors = [

@@ -153,12 +153,12 @@ def test_columns_are_the_tables_own_and_the_text_can_be_written_again():
 @pytest.mark.parametrize(
     ("right", "message"),
     [
-        ("log(hits)", r"log\(hits\) where hits is 0, or on \d+ more .* have no log"),
-        ("scale(log(x))", r"log\(x\) where x is (0|-)"),
+        ("log(hits)", r"log\(hits\) on \d+ rows, such as one where hits is 0: .* no log"),
+        ("scale(log(x))", r"log\(x\) on .* where x is (0|-)"),
         ("sqrt(x)", "negative numbers have no root"),
         ("I(1/hits)", "where hits is 0.* divides by 0"),
         ("scale(same)", r"scale\(same\): same is 0.1 in every row"),
-        ("poly(total, 6)", "total needs 7 different values for that degree, and has 6"),
+        ("poly(total, 6)", "takes 7 values of total, which has 6"),
         ("poly(x, 1e9)", "a whole degree from 1 to 20"),
         ("poly(x, 1.5)", "a whole degree"),
         ("poly(x, total)", r"must have the form poly\(column, degree = ..., raw = ...\)"),
