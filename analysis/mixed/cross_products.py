@@ -66,12 +66,13 @@ class CrossProducts:
         """The slope in theta of the sum of the logs of the last diagonal, with these weights."""
         weights, size = np.ones(self.shape.width), self.shape.size
         weights[-self.fixed - 1 :], weights[-1] = fixed_weight, y_weight
-        self.arrow.invert(weights)
+        self.arrow.invert(np.maximum(weights, 1e-60) ** -0.5)
         blocks, border, corner = self.arrow.inverse_parts
+        corner.flat[:: len(corner) + 1] /= 2  # the rest of its triangle stands for both sides
         by_band = np.zeros(self.band.shape)
         _add_slopes(self.parts[0], self.band, 0, 0, blocks, 0.5, by_band)
         _add_slopes(self.parts[1], self.band, 0, size, border, 1.0, by_band)
-        _add_slopes(self.parts[2], self.band, size, size, corner[None], 0.5, by_band)
+        _add_slopes(self.parts[2], self.band, size, size, corner[None], 1.0, by_band)
         return np.bincount(self.places.ravel(), by_band.ravel())[: len(self.values) - 2]
 
 

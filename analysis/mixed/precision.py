@@ -20,7 +20,7 @@ from . import kernels
 from .layout import Arrangement, Layout
 
 syrk, symm = get_blas_funcs(["syrk", "symm"], dtype=float)
-potrf, potri, trtri = get_lapack_funcs(["potrf", "potri", "trtri"], dtype=float)
+potrf, potri = get_lapack_funcs(["potrf", "potri"], dtype=float)
 
 
 class Arrow:
@@ -39,18 +39,14 @@ class Arrow:
         syrk(-1.0, _for_blas(self.border), 1.0, corner, lower=1, overwrite_c=1)
         return not potrf(corner, lower=1, clean=1, overwrite_a=1)[1]
 
-    def invert(self, weights: np.ndarray | None = None) -> None:
-        """From the factor R, find the arrow of ``inv(R) D inv(R)'``.
+    def invert(self, scales: np.ndarray | float = 1.0) -> None:
+        """The arrow of the inverse, if the rows of the factor's corner were multiplied by `scales`.
 
-        D is diagonal: 1 in the blocks, and `weights`, if there are any, in the corner.
+        Only the upper triangle of its corner is filled in.
         """
         blocks, border, corner = self.inverse_parts
-        if weights is None:
-            corner[:] = self.corner
-            potri(corner.T, lower=1, overwrite_c=1)
-        else:
-            root = trtri(self.corner.T, lower=1)[0].T * np.sqrt(weights)
-            np.matmul(root, root.T, out=corner)
+        np.multiply(self.corner.T, scales, out=corner.T)
+        potri(corner.T, lower=1, overwrite_c=1)
         factor, out = _for_blas(self.border), _for_blas(border)
         symm(-1.0, corner.T, factor, 0.0, out, lower=1, overwrite_c=1)
         kernels.invert_blocks(self.blocks, self.border, blocks, border)

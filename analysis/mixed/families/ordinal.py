@@ -20,11 +20,11 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from ....model.errors import InputError
-from .. import kernels
 from ..coding import label
 from ..design import Design
 from ..family import Family
 from ..formula import Formula
+from ..kernels import kernel
 from ..laplace import Laplace
 from ..response import Response, response_column, response_numbers
 from ..separation import jeffreys, separated_patterns
@@ -175,26 +175,25 @@ class OrdinalLikelihood(Laplace):
         self.cell, self.threshold = np.nonzero(beside := counts[:, :-1] + counts[:, 1:])
         self.step_totals = beside[self.cell, self.threshold]
         self.step_successes = counts[self.cell, self.threshold + 1]
-        self.by_step = np.empty((3, len(self.cell)))  # scores, weights and their slopes
+        self.step_odds, self.by_step = np.empty(len(self.cell)), np.empty((3, len(self.cell)))
 
     def obstacle(self) -> str:
         varies = np.count_nonzero(self.by_category) > 1
         return self.empty_cells() if varies else self.constant_response()
 
     def update(self, eta: np.ndarray, extras: np.ndarray) -> None:
-        self.step_eta = eta[self.cell] - thresholds(extras)[self.threshold]
-        self.odds = np.exp(-np.abs(self.step_eta))
-        counts = self.step_successes, self.step_totals
-        kernels.binomial_derivatives(self.step_eta, self.odds, *counts, *self.by_step)
-        self.scores, self.weights, self.weight_slopes = (
-            np.bincount(self.cell, values, len(eta)) for values in self.by_step
-        )
+        self.thresholds, by_cell = thresholds(extras), np.zeros((3, len(eta)))
+        odds = np.exp(np.minimum(eta, 300)), np.exp(-self.thresholds)
+        steps = self.cell, self.threshold, self.step_successes, self.step_totals
+        _step_derivatives(*odds, *steps, self.step_odds, self.by_step, by_cell)
+        self.scores, self.weights, self.weight_slopes = by_cell
 
     def misfit(self, extras: np.ndarray) -> float:
-        eta = self.step_eta
-        steps = self.step_totals @ (np.log1p(self.odds) + np.maximum(eta, 0))
+        successes = (
+            self.step_successes @ self.eta[self.cell] - self.by_category[1:] @ self.thresholds
+        )
         gaps = self.by_category[1:-1] @ np.log(-np.expm1(-np.exp(extras)))
-        return steps - self.step_successes @ eta - gaps
+        return self.step_totals @ np.log1p(self.step_odds) - successes - gaps
 
     def extras_gradient(
         self, extras: np.ndarray, by_weight: np.ndarray, by_score: np.ndarray
@@ -249,3 +248,27 @@ class OrdinalLikelihood(Laplace):
         value, gradient = jeffreys(x, tries, np.concatenate([beta, np.exp(extras)]))
         gradient[len(beta) :] *= np.exp(extras)
         return value, gradient
+
+
+@kernel
+def _step_derivatives(
+    cell_odds: np.ndarray,
+    threshold_odds: np.ndarray,
+    cell: np.ndarray,
+    threshold: np.ndarray,
+    successes: np.ndarray,
+    totals: np.ndarray,
+    odds: np.ndarray,
+    by_step: np.ndarray,
+    by_cell: np.ndarray,
+) -> None:
+    """Fill in each step's odds, and its score, weight and weight's slope; add those to its cell."""
+    for i in range(len(cell)):
+        odds[i] = cell_odds[cell[i]] * threshold_odds[threshold[i]]
+        below = 1 / (1 + odds[i])
+        above = odds[i] * below
+        weight = totals[i] * above * below
+        score = successes[i] * below - (totals[i] - successes[i]) * above
+        for j, value in enumerate((score, weight, weight * (below - above))):
+            by_step[j, i] = value
+            by_cell[j, cell[i]] += value
