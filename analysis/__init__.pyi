@@ -4,6 +4,8 @@ from .fitting.replaying import replay as replay
 from .fitting.replaying import replay_weights as replay_weights
 from .fitting.spec import LearnerSpec as LearnerSpec
 from .fitting.tables import fit_learners as fit_learners
+from .mixed.evidence import bayes_factor as bayes_factor
+from .mixed.evidence import equivalence as equivalence
 from .mixed.fitting import assume_model as assume_model
 from .mixed.fitting import clmm as clmm
 from .mixed.fitting import fit_mixed as fit_mixed

@@ -54,10 +54,15 @@ class Model:
         beta = self.parameters[: len(self.design.names)]
         return self.family.coefficients(self.design.transform @ beta, self.extras)
 
+    @property
+    def estimates(self) -> np.ndarray:
+        """`params` as an array."""
+        return self._coefficients[0]
+
     @cached_property
     def params(self) -> pd.Series:
         """The fixed effects, after any thresholds, with R's names and order."""
-        return pd.Series(self._coefficients[0], self.names)
+        return pd.Series(self.estimates, self.names)
 
     @cached_property
     def jacobian(self) -> np.ndarray:

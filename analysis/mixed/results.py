@@ -12,6 +12,7 @@ import pandas as pd
 
 from . import inference, prediction, summary
 from .bootstrap import percentile_intervals
+from .evidence import bayes_factor, equivalence
 from .model import FittedModel, Model
 from .significance import JointTest, Tests, f_test, t_tests
 from .term_tests import term_tests
@@ -63,6 +64,16 @@ class MixedFit(FittedModel, MixedModel):
         A term's effect is averaged over other factors, with numbers at 0, whatever the coding.
         """
         return term_tests(self)
+
+    def equivalence(self, smallest: Any) -> pd.DataFrame:
+        """`coefficients`, each tested for being nearer to 0 than `smallest`. See `equivalence`."""
+        return equivalence(self.coefficients(), smallest)
+
+    def bayes_factor(
+        self, prior_sd: Any, direction: str = "either", threshold: float = 3.0
+    ) -> pd.DataFrame:
+        """`coefficients`, each weighed under a normal prior against 0. See `bayes_factor`."""
+        return bayes_factor(self.coefficients(), prior_sd, direction, threshold)
 
     def marginal_means(
         self, factors: str | Sequence[str], at: Mapping[str, Any] | None = None

@@ -46,7 +46,7 @@ class JointTest(NamedTuple):
 def t_tests(fit: FittedModel, rows: Any) -> Tests:
     """See `MixedFit.test`."""
     rows, uncertainty = _checked(fit, rows), fit.uncertainty
-    estimate = rows @ fit.params.to_numpy()
+    estimate = rows @ fit.estimates
     with np.errstate(all="ignore"):  # a contrast of all zeros has no test
         se, errors = np.sqrt(_variances(rows, fit.covariance)), _variances(rows, uncertainty.errors)
         df = 2 * _variances(rows, uncertainty.reference) ** 2 / (errors**2).sum(axis=0)
@@ -72,7 +72,7 @@ def f_test(fit: FittedModel, rows: Any) -> JointTest:
     # Independent contrasts, each with a standard error of 1.
     variances, axes = np.linalg.eigh(rows @ fit.covariance @ rows.T)
     rows = (axes[:, -count:] / np.sqrt(variances[-count:])).T @ rows
-    estimates = rows @ fit.params.to_numpy()
+    estimates = rows @ fit.estimates
     chi2 = estimates @ estimates
     p_wald = float(chdtrc(count, chi2))
     if count == 1 or uncertainty.linear:
@@ -92,8 +92,8 @@ def f_test(fit: FittedModel, rows: Any) -> JointTest:
 
 def _pooled_df(each: np.ndarray) -> float:
     """Fai and Cornelius's (1996) degrees of freedom for independent t tests, as in lmerTest."""
-    if np.allclose(each, each[0], rtol=1e-4):
-        return float(each.mean())
+    if np.allclose(each, each[0], rtol=1e-4) or each.min() < LEAST_DF:
+        return float(each.min())
     if each.min() <= 2:
         return 2.0
     return float(2 + len(each) / np.sum(1 / (each - 2)))

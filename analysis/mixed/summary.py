@@ -7,10 +7,12 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from ...tables.problems import listing
 from . import inference
 from .design import Component, Design, distinct
 from .model import FittedModel
 from .separation import name_cells
+from .significance import LEAST_DF, t_tests
 
 MOST_NAMED_CELLS = 6
 # Log-odds that vary this much put nearly every group at floor or ceiling.
@@ -53,6 +55,13 @@ def notes(fit: FittedModel) -> list[str]:
                 "estimates."
             )
         found += _boundary_notes(component, own / (residual or 1))
+    untested = t_tests(fit, np.eye(len(fit.names))).df < LEAST_DF
+    if untested.any():
+        found.append(
+            f"There is no test of {listing(np.array(fit.names)[untested])}: the fixed effects use "
+            "up every level of a grouping factor, and leave no degrees of freedom. Take that "
+            "random term out of the formula, or collect more levels."
+        )
     return [*found, "The fit converged."]
 
 
