@@ -10,7 +10,8 @@ from .working_model import WorkingModel
 
 # Satterthwaite's degrees of freedom are too many just when a variance with few levels comes out
 # low. So they are taken where the variances have had REML's correction this many times.
-CAUTION = 2
+# In simulations, 1 left effects between 6 items too bold, and 3 to 6 did about equally well.
+CAUTION = 4
 # Information below this, for each random effect, is rounding error.
 NO_INFORMATION = 1e-14
 
