@@ -53,7 +53,7 @@ def estimate(
             if standard_errors and not result.failure:
                 return result
             return replace(result, hessian=None, covariance_slopes=None)
-    return Estimate(nothing, failure="no maximum was found from any start")
+    return Estimate(nothing, failure=likelihood.why_lost() or "no maximum was found from any start")
 
 
 def _starts(likelihood: Likelihood, given: np.ndarray | None) -> Iterator[np.ndarray]:

@@ -106,6 +106,10 @@ class Likelihood(ABC):
     def at_modes(self, result: Estimate) -> Modes:
         """The conditional modes for these estimates."""
 
+    def why_lost(self) -> str:
+        """Why every search failed, if the last point shows that."""
+        return ""
+
     def constant_response(self) -> str:
         return f"the response {self.design.formula.response!r} is the same in every row used"
 

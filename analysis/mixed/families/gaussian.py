@@ -219,6 +219,9 @@ class LinearLikelihood(Likelihood):
         failure = self.runaway(parameters, RUNAWAY * sd)
         return Estimate(parameters, -self.deviance(variances) / 2, hessian, slopes, failure=failure)
 
+    def why_lost(self) -> str:
+        return self.runaway(np.concatenate([self.least_squares[0], self.theta]), RUNAWAY)
+
     def at_modes(self, result: Estimate) -> Modes:
         design, precision = self.design, Precision(self.design.layout)
         (beta, root), variance = design.unpack(result.parameters), np.exp(2 * result.parameters[-1])
