@@ -151,7 +151,7 @@ def test_changed_or_missing_stimuli_are_named(study, tmp_path, caplog):
     lever = tmp_path / "own" / "pictures" / "lever.png"
     lever.parent.mkdir(parents=True)
     study.settings.write_text("[station]\nstimuli = 'own'", encoding="utf-8")
-    with pytest.raises(InputError, match=r"lever\.png is missing"):
+    with pytest.raises(InputError, match=r"lever is missing\. Add it as \.png"):
         study.book("p1")
     pictures = collect([], ["lever", "red-circle"]).pictures
     lever.write_bytes(pictures["lever"].read_bytes())
