@@ -17,7 +17,7 @@ from ..comparison.effects import (
 from ..comparison.histories import BLOCKED, CONTROL, cue_histories
 from ..comparison.models import Model, cell_labels
 from ..comparison.study import Comparison
-from ..mixed.inference import wald
+from ..mixed.inference import tabulate
 from ..mixed.results import MixedFit
 from ..plan import Effect
 from .wording import count, decimals, listing, p_value
@@ -75,7 +75,8 @@ def _effect(model: Model, fit: MixedFit, effect: Effect, histories: pd.Series) -
     if not tests["clear"].all():
         lines.append(NOT_THE_SAME)
     if (signs := _blocking_signs(model, fit, effect, tests, histories)).any():
-        together = wald(fit, signs[None] @ compared_cells(fit, effect)[1] / abs(signs).sum(), {})
+        mean = signs[None] @ compared_cells(fit, effect)[1] / abs(signs).sum()
+        together = tabulate(fit, mean, {})
         return [*_blocking(subject, tests.assign(blocking=signs), together.iloc[0]), *lines]
 
     name, others = f"effect of {effect.factor}", listing(effect.by or [""])
