@@ -2,6 +2,7 @@ from .fitting.fit import LearnerFit as LearnerFit
 from .fitting.fit import fit_learner as fit_learner
 from .fitting.replaying import replay as replay
 from .fitting.replaying import replay_weights as replay_weights
+from .fitting.selection import select_learners as select_learners
 from .fitting.spec import LearnerSpec as LearnerSpec
 from .fitting.tables import fit_learners as fit_learners
 from .mixed.evidence import bayes_factor as bayes_factor

@@ -6,10 +6,11 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy.special import logit, stdtrit
+from scipy.special import logit
 
 from ...tables.columns import only_columns
 from ..fitting.fit import LearnerFit
+from ..fitting.ranking import heldout_losses, rank_by_losses
 from ..fitting.replaying import options_of, pick
 from ..parallel.runner import run_each
 from ..plan import Plan
@@ -36,13 +37,6 @@ class Ranking:
     tried: pd.DataFrame
 
 
-def lead(better: pd.Series, worse: pd.Series) -> tuple[float, float, float]:
-    """The log-likelihood gained, from each participant's two losses, with its 95% interval."""
-    gains = worse - better
-    margin = stdtrit(len(gains) - 1, 0.975) * gains.std() * np.sqrt(len(gains))
-    return gains.sum(), gains.sum() - margin, gains.sum() + margin
-
-
 def rank_learners(
     table: pd.DataFrame, learners: Mapping[str, LearnerFit], plan: Plan, cluster: str | None
 ) -> Ranking | None:
@@ -51,25 +45,21 @@ def rank_learners(
     data = only_columns(table, ["participant", "options", "choice", "target", "chose_target"])[rows]
     if data["participant"].nunique() < 2:
         return None
-    chosen, target = options_of(data, "choice"), options_of(data, "target")
-    losses, predictions = {}, {}
-    for label, fit in learners.items():
-        chances = fit.heldout_probabilities[rows].clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
-        losses[label], predictions[label] = -np.log(pick(chances, chosen)), pick(chances, target)
-    by_row = pd.DataFrame(losses, index=data.index)
+    target, limits = options_of(data, "target"), (LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
+    predictions = {
+        label: pick(fit.heldout_probabilities[rows].clip(*limits), target)
+        for label, fit in learners.items()
+    }
+    by_row = heldout_losses(learners.values()).set_axis(data.index)
     by_person = by_row.groupby(data["participant"], sort=False)
     people = by_person.sum()
-    order = people.sum().sort_values(kind="stable").index.tolist()
+    ranks = rank_by_losses(people)
+    order = ranks["learner"].tolist()
     task = partial(
         _regression, model_columns(table, plan.trial_by_trial, plan)[rows], predictions, plan
     )
     regressions = run_each(task, order, label="Predicting single trials", cluster=cluster)
-    ranks = pd.DataFrame(
-        {"learner": label, "heldout_nll": people[label].sum()}
-        | dict(zip(("behind", "low", "high"), lead(people[order[0]], people[label]), strict=True))
-        | numbers
-        for label, (numbers, _) in zip(order, regressions, strict=True)
-    )
+    ranks = ranks.join(pd.DataFrame(numbers for numbers, _ in regressions))
     tried = pd.DataFrame(
         [
             (label, *row)

@@ -224,6 +224,14 @@ class LearnerFit:
             probabilities[rows] = self._replayed(point)[rows]
         return probabilities[self._places]
 
+    @property
+    def heldout_log_probabilities(self) -> np.ndarray:
+        """The held-out log probability of each row's response. NaN unless the row is scored."""
+        likelihood, logs = self._likelihood, np.full(len(self.scored), np.nan)
+        ordered = self.heldout_probabilities[np.argsort(self._places)]
+        logs[likelihood.rows] = np.log(pick(ordered[likelihood.rows], likelihood.chosen))
+        return logs[self._places]
+
     def _replayed(self, point: Point) -> np.ndarray:
         return self._likelihood.sessions.probabilities(self._likelihood.values(point))
 
@@ -262,7 +270,19 @@ class LearnerFit:
     @property
     def marginal_nll(self) -> float:
         """The negative log marginal likelihood of the population."""
-        return self._people.nll
+        return -float(self._people.log_likelihoods.sum())
+
+    @property
+    def log_evidence(self) -> pd.Series:
+        """Each scored participant's log marginal likelihood under the fitted population.
+
+        The population was fitted to these same people, so they share BIC's penalty for it evenly.
+        """
+        people, counted = self._people, np.diff(self._likelihood.edges) > 0
+        fitted, n = 2 * len(people.moments) + len(people.shared), counted.sum()
+        logs = pd.Series(people.log_likelihoods - fitted / 2 * np.log(n) / n, self._names)
+        order = pd.unique(self._likelihood.sessions.people[self._places])
+        return logs.iloc[order[counted[order]]]
 
     @property
     def participants(self) -> pd.DataFrame:

@@ -33,7 +33,7 @@ class Marginal:
         peaks = logs.max(axis=(1, 2, 3), keepdims=True)
         table = np.subtract(logs, peaks, order="C").reshape(len(logs), -1)
         self.table = np.exp(np.maximum(table, -300, out=table), out=table)
-        self.offset = float(peaks.sum())
+        self.peaks = peaks.ravel()
         self.bounds = {}
         for name, x in lattice.levels.items():
             self.bounds[f"mean {name}"] = (x[0], x[-1])
@@ -62,7 +62,7 @@ class Marginal:
             -(mass[1:] / mass[0]) @ np.bincount(self.level[name], surplus, mass.shape[1])
             for name, mass in masses.items()
         ]
-        return -float(np.log(each).sum()) - self.offset, np.ravel(gradient)
+        return -float(np.log(each).sum()) - self.peaks.sum(), np.ravel(gradient)
 
     def _moments(self, x: np.ndarray) -> Moments:
         return {name: (float(x[2 * i]), float(x[2 * i + 1])) for i, name in enumerate(self.level)}
@@ -95,6 +95,10 @@ class Marginal:
             if not (errors > MOST_ERROR).any():
                 return self._moments(errors)
             inner[np.nanargmax(errors)] = False
+
+    def log_likelihoods(self, moments: Moments) -> np.ndarray:
+        """Each participant's log marginal likelihood."""
+        return np.log(self.table @ self._prior(moments)[0]) + self.peaks
 
     def posterior_means(self, moments: Moments) -> dict[str, np.ndarray]:
         """Each participant's estimates, shrunk towards the population's means."""

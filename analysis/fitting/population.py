@@ -42,7 +42,7 @@ class Population:
     errors: Moments
     shared: dict[str, float]
     people: dict[str, np.ndarray]
-    nll: float
+    log_likelihoods: np.ndarray  # each participant's, with their parameters integrated out
     effective_nodes: float  # how many a typical person's likelihood rests on, if they are a sample
 
 
@@ -68,7 +68,7 @@ def fit_population(pooled: Pooled, point: dict[str, float]) -> Population:
     marginal, moments = _refine(likelihood, moments, shared, FINE)
     errors, people = marginal.errors(moments), marginal.posterior_means(moments)
     nodes = marginal.effective_nodes(moments) if marginal.lattice.is_sample else np.inf
-    return Population(moments, errors, shared, people, marginal.nll(moments)[0], nodes)
+    return Population(moments, errors, shared, people, marginal.log_likelihoods(moments), nodes)
 
 
 def _refine(

@@ -16,6 +16,7 @@ from ...model.streams import random_stream
 from ..fitting.fit import fit_learner
 from ..fitting.spec import LearnerSpec
 from ..parallel.runner import run_each
+from .truths import sample_schedules
 
 RUNS = (5, 10_000)
 # Fits whose negative log-likelihoods are this close share a win.
@@ -89,7 +90,9 @@ class Recovery:
 def simulate_studies(design: Design, cluster: str | None = None) -> Recovery:
     """Let each learner generate the studies, and fit every learner to each."""
     jobs = [(run, spec) for run in range(1, design.runs + 1) for spec in design.specs]
-    results = run_each(partial(_study, design), jobs, label="Recovering", cluster=cluster)
+    schedules = partial(sample_schedules, design.paradigm, design.settings)
+    task = partial(_study, design)
+    results = run_each(task, jobs, label="Recovering", cluster=cluster, inputs=schedules)
     studies, people, fits = (
         pd.concat(kind, ignore_index=True) for kind in zip(*results, strict=True)
     )

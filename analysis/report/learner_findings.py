@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from ..comparison.histories import after_compounds
-from ..comparison.ranking import Ranking, lead
+from ..comparison.ranking import Ranking
 from ..comparison.study import Comparison
+from ..fitting.ranking import lead
 from .findings import Finding
 from .wording import count, listing
 

@@ -11,9 +11,10 @@ from matplotlib.ticker import FixedLocator, NullLocator, StrMethodFormatter
 
 from ...experiments.design.paradigm import load_paradigm
 from ...experiments.design.schedule import ParadigmSettings
+from ...experiments.design.simulation import cohort
 from ...tables.outputs import output_folder
 from ..fitting.spec import LearnerSpec, choose_specs
-from ..plan import Plan, built_in_plans, load_plan
+from ..plan import Plan, load_plan
 from ..power.recovery import Design, Ranges, Recovery, simulate_studies
 from .figures import COLOURS, new_figure
 from .page import Page
@@ -70,7 +71,7 @@ def recover(
     inputs = [paradigm, settings, plan]
     loaded = load_paradigm(paradigm)
     settings = loaded.settings(settings)
-    plan = load_plan(plan or (loaded.name if loaded.name in built_in_plans() else None))
+    plan = load_plan(plan, cohort(loaded, settings, [0]))
     specs = choose_specs(plan.learners, learners, default_scored=plan.scored)
     design = Design(loaded, settings, specs, n, runs, seed, spread, ranges or {})
     with output_folder(out, inputs, "recover") as folder:

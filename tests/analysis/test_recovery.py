@@ -2,7 +2,20 @@ import pandas as pd
 import pytest
 
 from cuelab.analysis import recover
+from cuelab.analysis.parallel import runner
 from cuelab.model.errors import InputError
+
+SCRIPT = """
+from pathlib import Path
+from cuelab.experiments import Option, Trial
+
+GROUPS = ["all"]
+
+def schedule(settings, group, seed):
+    options = (Option("x", "lever"), Option("y", "lever"))
+    taught = Path(__file__).with_suffix(".txt").read_text()
+    return [Trial(phase="main", outcomes=o, target="x", options=options) for o in taught]
+"""
 
 
 def test_learners_that_predict_alike_are_said_to_be_inseparable():
@@ -26,6 +39,33 @@ def test_a_study_depends_on_the_seed_alone():
     first = studies(5, 1)
     pd.testing.assert_frame_equal(first, studies(6, 1).iloc[: len(first)])
     assert not first.equals(studies(5, 2))
+
+
+def test_a_plan_of_format_1_keeps_its_meaning(tmp_path):
+    (tmp_path / "plan.toml").write_text("format_version = 1", encoding="utf-8")
+    found = recover("blocking", 2, runs=5, plan=tmp_path / "plan.toml", learners=["counts"])
+    assert found.design.specs[0].scored == "pair_position != 2"
+
+
+def test_a_run_does_not_continue_from_a_design_that_has_since_been_edited(tmp_path, monkeypatch):
+    monkeypatch.setenv("CUELAB_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(runner, "SHORT_SECONDS", 0)
+    (tmp_path / "mine.py").write_text(SCRIPT, encoding="utf-8")
+
+    def run(taught, batches=None):
+        def here(task, waiting):
+            for batch in waiting[:batches]:
+                yield [(index, task(item)) for index, item in batch]
+            if batches:
+                raise KeyboardInterrupt
+
+        monkeypatch.setattr(runner, "on_cores", here)
+        (tmp_path / "mine.txt").write_text(taught, encoding="utf-8")
+        return recover(tmp_path / "mine.py", 3, runs=5, learners=["positive-only"]).studies
+
+    with pytest.raises(KeyboardInterrupt):
+        run("xxxxxxxx", 2)
+    pd.testing.assert_frame_equal(run("xyyxyxxy"), run("xyyxyxxy"))
 
 
 @pytest.mark.parametrize(
