@@ -27,7 +27,7 @@ def import_files(
         return
     if out is None:
         raise InputError("--out must name a folder for the trial table.")
-    from ..tables.importing import import_trials
+    from ..tables.importing.converting import import_trials
     from ..tables.problems import listing
 
     trials = import_trials(files, mapping, out=out, encoding=encoding)
@@ -44,7 +44,7 @@ def import_files(
 
 def _draft(files: list[Path], path: Path, encoding: str | None) -> None:
     """The draft is the user's to edit, so it is never written over, nor listed as output."""
-    from ..tables.draft import describe_columns, draft_map
+    from ..tables.importing.draft import describe_columns, draft_map
 
     columns = describe_columns(files, encoding=encoding)
     width = max(map(len, ["column", *columns["column"]]))

@@ -1,8 +1,8 @@
 """The names from `tables/` that users import from `cuelab.experiments`."""
 
-from ...tables.draft import draft_map as draft_map
 from ...tables.event_files import read_events as read_events
-from ...tables.importing import import_trials as import_trials
+from ...tables.importing.converting import import_trials as import_trials
+from ...tables.importing.draft import draft_map as draft_map
 from ...tables.reader import read_table as read_table
 from ...tables.trials import as_trials as as_trials
 from ...tables.trials import read_people as read_people

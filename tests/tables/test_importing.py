@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from cuelab.model.errors import InputError
-from cuelab.tables.draft import draft_map
-from cuelab.tables.importing import import_trials
+from cuelab.tables.importing.converting import import_trials
+from cuelab.tables.importing.draft import draft_map
 from cuelab.tables.trials import read_people, read_trials
 
 # An inner loop ends its row first, so each response stands above its trial. One is missing.

@@ -12,7 +12,7 @@ from cuelab.model.errors import InputError
 from cuelab.model.events import features
 from cuelab.tables.columns import sorted_levels
 from cuelab.tables.event_files import read_events
-from cuelab.tables.importing import import_trials
+from cuelab.tables.importing.converting import import_trials
 from cuelab.tables.query import select
 from cuelab.tables.reader import read_table
 from cuelab.tables.trials import as_trials, read_people, read_trials

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..model.errors import InputError
-from .columns import sorted_levels
-from .problems import listing
-from .reader import Source, read_tables, tables_in
+from ...model.errors import InputError
+from ..columns import sorted_levels
+from ..problems import listing
+from ..reader import Source, read_tables, tables_in
 
 Files = str | Path | Iterable[str | Path]
 _COPY = re.compile(r"( ?\(\d+\)|( -)? (copy|kopie|copie|copia)( \d+)?)+$|^copy of ", re.IGNORECASE)

@@ -10,14 +10,14 @@ from warnings import catch_warnings
 
 import pandas as pd
 
-from ..model.errors import InputError
-from ..model.events import JOIN, features
-from .columns import column_name
-from .import_map import FIELD, ImportMap, fields
-from .missing import MARKS
-from .names import FEATURES, as_strings
-from .near_misses import check_occur
-from .problems import listing, notice
+from ...model.errors import InputError
+from ...model.events import JOIN, features
+from ..columns import column_name
+from ..missing import MARKS
+from ..names import FEATURES, as_strings
+from ..near_misses import check_occur
+from ..problems import listing, notice
+from .map import FIELD, ImportMap, fields
 
 NOTHING = ("", "undefined")
 

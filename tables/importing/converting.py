@@ -1,4 +1,4 @@
-"""Trial tables from the files of PsychoPy Builder, jsPsych, Gorilla and other programs."""
+"""Another program's rows, turned into trials by a map."""
 
 import re
 from collections.abc import Mapping
@@ -9,23 +9,23 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ..model.errors import InputError
-from ..model.events import features
-from ..model.settings import read_toml
-from .cells import as_numbers
-from .columns import column_name, find_column
-from .contract import COLUMNS, TEXT, conform
-from .import_files import Files, check_joined_once, read_export, table_files
-from .import_map import FIELD, ImportMap, fields
-from .missing import MARKS, MISSING, Tally, without_marks
-from .names import FEATURES, is_mark
-from .outputs import output_folder
-from .problems import Problems, listing, notice
-from .query import select
-from .reader import Source
+from ...model.errors import InputError
+from ...model.events import features
+from ...model.settings import read_toml
+from ..cells import as_numbers
+from ..columns import column_name, find_column
+from ..contract import COLUMNS, TEXT, conform
+from ..missing import MARKS, MISSING, Tally, without_marks
+from ..names import FEATURES, is_mark
+from ..outputs import output_folder
+from ..problems import Problems, listing, notice
+from ..query import select
+from ..reader import Source
+from ..trials import check_one_file_each, mark_incomplete
+from ..writer import write_table
+from .files import Files, check_joined_once, read_export, table_files
+from .map import FIELD, ImportMap, fields
 from .templates import NOTHING, Filler
-from .trials import check_one_file_each, mark_incomplete
-from .writer import write_table
 
 _LONGEST_USUAL_RT = 100  # Seconds. A longer median means that the unit is wrong.
 

@@ -5,9 +5,9 @@ import re
 
 import pandas as pd
 
-from .import_files import Files, read_export, table_files
-from .missing import MARKS
-from .problems import listing
+from ..missing import MARKS
+from ..problems import listing
+from .files import Files, read_export, table_files
 
 _MOST_FILES = 20
 # For each part of a map, the likely names of its column, best first.

@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from ..model.settings import Settings
-from .columns import column_name
-from .contract import COLUMNS
-from .query import query_columns
+from ...model.settings import Settings
+from ..columns import column_name
+from ..contract import COLUMNS
+from ..query import query_columns
 
 FIELD = re.compile(r"\{([^{}]+)\}")
 
