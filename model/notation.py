@@ -30,7 +30,7 @@ _REMEDIES = {
     r"[-+±]": "A trial has one sign. Write AB+ for a compound, and A+2 for a doubled outcome.",
     ARROW: "A trial has cues and then outcomes, so either one > or one sign, and no third period.",
     r"#": "# goes between the count and the cues: 2 #B.",
-    rf"(?<={LETTER})[\d²³¹⁰-₉]": "A count comes first, and a name with a digit goes in brackets: 10 (A1)+.",
+    rf"(?<={LETTER})[\d²³¹⁰-₉]": "A count comes first, and a longer name in brackets: 10 (A1)+.",
     r"[\w#]": "Put / or ; between kinds of trial, and no space within a compound: 10 AB+ / 10 C-.",
     r"": "A kind of trial is written like 10 AB+, 10 A-, 10 (light)>(food) or #B.",
 }

@@ -133,7 +133,7 @@ CALMR = {"Exp": {"P1": "10 A+", "P2": "!10 AB+ / 10 C-"}, "Contrôle": {"P2": "1
     "text",
     [
         "group,P1,P2\nExp,10A>(US),!10AB>(US)/10C\nContrôle,,10AB>(US)\n",
-        "My design;;\r\n\r\nGroup;P1;P2;\r\nExp;10 A+;!10 AB+ / 10 C–;\r\nContrôle;—;10 AB+;\r\n;;;",
+        "Title;;\r\n\r\nGroup;P1;P2;\r\nExp;10 A+;!10 AB+ / 10 C–;\r\nContrôle;—;10 AB+;\r\n;;;",
         '"","Group","P1","P2"\n"1","Exp","10A(US)","!10AB(US)/10C"\n"2","Contrôle",NA,"10AB(US)"',
         "Group\tP1\tR1\tP2\tR2\nExp\t10A+\tFALSE\t10AB+/10C\tTRUE\nContrôle\t\tTRUE\t10AB+\tFALSE",
     ],
