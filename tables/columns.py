@@ -3,6 +3,7 @@
 import difflib
 import functools
 import re
+import string
 from collections.abc import Hashable, Iterable
 
 import pandas as pd
@@ -53,6 +54,8 @@ def find_column(table: pd.DataFrame, name: str) -> str:
 
 def folded(name: str) -> str:
     """What spellings of one name share. A single letter keeps its case: A and a are two cues."""
+    if name.isascii() and name.isalnum() and len(name) > 1:
+        return name.lower()
     plain = "".join(name.translate(_FULL_WIDTH).split())
     parts = re.sub(r"(?<=\w{3})\.$", "", plain).split("=")
     return "=".join(part if len(part) == 1 else part.lower() for part in parts)
@@ -63,9 +66,15 @@ def sorted_levels(levels: Iterable[str]) -> list[str]:
 
     That is Unicode's collation: punctuation, digits, then letters; accents and case break ties.
     """
+    levels = list(levels)
+    if (every := "".join(levels)).isascii() and every.isprintable():
+        return sorted(levels, key=lambda text: (text.lower().translate(_RANKS), text.swapcase()))
     return sorted(levels, key=_collator().sort_key)
 
 
+# ASCII's share of that order, since the whole takes longer to load than a model takes to fit.
+_ASCII = " _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$" + string.digits + string.ascii_lowercase
+_RANKS = {ord(character): rank for rank, character in enumerate(_ASCII)}
 _collator = functools.cache(pyuca.Collator)
 
 
@@ -90,9 +99,16 @@ def check_spelling(table: pd.DataFrame, column: str) -> None:
 
     That is so if two levels are spellings of one name, or if it holds measurements and a typo.
     """
-    levels = [level for level in table[column].value_counts().index if isinstance(level, str)]
+    check_levels(table[column].value_counts().index, column)
+
+
+def check_levels(values: Iterable[object], column: Hashable) -> None:
+    """`check_spelling` for a column's distinct values."""
+    levels = [level for level in values if isinstance(level, str)]
     for name, usual in spelling_clashes(levels).items():
         raise InputError(f"Column {column}: {clash_message(name, usual)}")
+    if sum("." in level for level in levels) <= 3:
+        return
     words = [level for level in levels if not re.fullmatch(r"[-+0-9.eE]*", level)]
     if words and sum("." in level for level in {*levels} - {*words}) > max(3, 2 * len(words)):
         raise InputError(

@@ -1,7 +1,9 @@
 """Columns of a table as columns of a model matrix, with R's contrasts, names and order."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from math import prod
 from typing import Any
 
@@ -9,12 +11,13 @@ import numpy as np
 import pandas as pd
 
 from ...model.errors import InputError
-from ...tables.columns import find_column, sorted_levels
+from ...tables.columns import check_levels, find_column, sorted_levels
 from ...tables.problems import listing
 from .expressions import LARGEST_VALUE
-from .formula import Term
+from .terms import Term
 
 MOST_COLUMNS, MOST_ENTRIES = 200, 100_000_000
+DECIMAL = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*")
 
 
 @dataclass(frozen=True)
@@ -56,36 +59,44 @@ def numbers(column: pd.Series) -> np.ndarray:
         words = texts[pd.to_numeric(texts, errors="coerce").isna() & (texts != "")]
         found = repr(words.iloc[0]) if len(words) else "text or categories"
         raise InputError(f"Column {column.name!r} must hold numbers, but holds {found}.")
-    values = column.to_numpy(dtype=float, na_value=np.nan)
+    values = np.asarray(column.array, dtype=float)
     if (np.abs(values) > LARGEST_VALUE).any():
         raise InputError(f"Column {column.name!r} holds a number that is infinite or too large.")
     return values
 
 
-def check_not_numbers(column: pd.Series) -> None:
+def check_not_numbers(column: pd.Series, codes: np.ndarray, levels: list[str]) -> None:
     """Refuse text that holds many numbers: one typo would make a factor of a slope."""
-    if isinstance(column.dtype, pd.CategoricalDtype):
+    is_word = np.array([not DECIMAL.fullmatch(level) for level in levels])
+    if isinstance(column.dtype, pd.CategoricalDtype) or is_word.all() or not is_word.any():
         return
-    counts = column.value_counts().drop("", errors="ignore")
-    words = counts[pd.to_numeric(counts.index.to_series().astype(str), errors="coerce").isna()]
-    values = len(counts) - len(words)
-    if len(words) and (values > 5 or (values > 1 and words.sum() < counts.sum() / 2)):
+    counts, values = np.bincount(codes[codes >= 0]), np.count_nonzero(~is_word)
+    if values > 5 or (values > 1 and counts[is_word].sum() < counts.sum() / 2):
+        words = map(repr, compress(levels, is_word))
         raise InputError(
-            f"Column {column.name!r} holds numbers, but also {listing(map(repr, words.index), 3)}. "
+            f"Column {column.name!r} holds numbers, but also {listing(words, 3)}. "
             "Mend or empty those cells, or give the column a reference level if it is a factor."
         )
 
 
 def categories(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     """Each row's level (-1 if missing or empty) and the levels, sorted as R sorts them."""
-    codes, found = pd.factorize(column)
-    labels = [label(value) for value in found.tolist()]
+    codes, found = column.array.factorize()
+    labels = [label(value) for value in np.asarray(found, dtype=object).tolist()]
     if isinstance(column.dtype, pd.CategoricalDtype) or is_numeric(column):
         ordered = [labels[place] for place in found.argsort()]
     else:
         ordered = sorted_levels(labels)
     levels = [level for level in dict.fromkeys(ordered) if level]
     return recode(codes, labels, levels), levels
+
+
+def checked_categories(column: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """`categories`, unless two are spellings of one name."""
+    codes, levels = categories(column)
+    if not is_numeric(column):
+        check_levels(levels, column.name)
+    return codes, levels
 
 
 def recode(codes: np.ndarray, old: Sequence[str], new: Sequence[str]) -> np.ndarray:
@@ -96,6 +107,8 @@ def recode(codes: np.ndarray, old: Sequence[str], new: Sequence[str]) -> np.ndar
 
 def label(value: Any) -> str:
     """A value as R would name its level."""
+    if isinstance(value, str):
+        return str(value)
     if isinstance(value, bool | np.bool_):
         return str(value).upper()
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
@@ -207,12 +220,26 @@ def dependent_columns(r: np.ndarray) -> np.ndarray:
 def distinct(columns: Iterable[Any]) -> tuple[np.ndarray, np.ndarray]:
     """Number the combinations of `columns` in sorted order; also give one row that has each."""
     key: Any = 0
+    size = 1
     for column in columns:
-        codes = np.unique(column, return_inverse=True)[1] if column.dtype.kind == "f" else column
-        if np.max(key) >= 2**31:
-            key = np.unique(key, return_inverse=True)[1]
-        key = key * (int(codes.max()) + 1) + codes.astype(np.int64)
-    found, codes = np.unique(key, return_inverse=True)
-    example = np.empty(len(found), dtype=np.intp)
+        codes = pd.factorize(column, sort=True)[0] if column.dtype.kind == "f" else column
+        if size >= 2**31:
+            key, size = _renumbered(key, size)
+        count = int(codes.max()) + 1
+        key, size = key * count + codes.astype(np.int64, copy=False), size * count
+    codes, size = _renumbered(key, size)
+    example = np.empty(size, dtype=np.intp)
     example[codes] = np.arange(len(codes))
     return codes, example
+
+
+def _renumbered(key: np.ndarray, size: int) -> tuple[np.ndarray, int]:
+    """Whole numbers below `size` as their ranks, and how many those are. Marking beats sorting."""
+    if size > 30 * len(key):
+        found, ranks = np.unique(key, return_inverse=True)
+        return ranks, len(found)
+    seen, ranks = np.zeros(size, dtype=bool), np.empty(size, dtype=np.intp)
+    seen[key] = True
+    found = np.flatnonzero(seen)
+    ranks[found] = np.arange(len(found))
+    return ranks[key], len(found)

@@ -14,7 +14,6 @@ import numpy as np
 import pandas as pd
 
 from ...model.errors import InputError
-from ...tables.columns import check_spelling
 from ...tables.problems import listing
 from . import coding
 from .coding import distinct
@@ -77,9 +76,7 @@ class Design:
         self._code_random(counts)
 
     def _read_group(self, data: pd.DataFrame, name: str) -> np.ndarray:
-        column = coding.get_column(data, name)
-        check_spelling(data, str(column.name))
-        codes, self.group_levels[name] = coding.categories(column)
+        codes, self.group_levels[name] = coding.checked_categories(coding.get_column(data, name))
         return codes
 
     def _code_fixed(self, counts: np.ndarray) -> None:

@@ -100,7 +100,8 @@ def _weigh(
         steps = np.linspace(start, last, 400)
         if changed := np.argmax(verdict(steps) != stated):
             bracket = steps[changed - 1 : changed + 1]
-            ends.append(10 ** bisect(lambda x: 0.5 - (verdict(x) == stated), *bracket, xtol=1e-7))
+            edge: Any = bisect(lambda x: 0.5 - (verdict(x) == stated), *bracket, xtol=1e-7)
+            ends.append(10**edge)
         else:
             ends.append(beyond)
     with np.errstate(over="ignore"):

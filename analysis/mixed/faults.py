@@ -10,8 +10,8 @@ import numpy as np
 
 from ...tables.problems import listing
 from .coding import dependent_columns, distinct, triangle
-from .formula import Term
 from .predictors import Predictors
+from .terms import Term
 
 MOST_NAMED_CELLS = 3
 

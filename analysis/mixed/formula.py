@@ -8,13 +8,17 @@ from itertools import accumulate
 from ...model.errors import InputError
 from .expressions import NAME, NUMBER, Expression, quoted, read_expression
 from .functions import FACTORS, Transform
-
-Term = tuple[str, ...]  # the names of an interaction's variables; () is the intercept
+from .terms import OPERATORS, POWERS, Term, expand
 
 TOKEN = re.compile(rf"{NAME}|{NUMBER}|\|\||\*\*|\S")
-OPERATORS = {"+", "-", "*", ":", "/", "(", ")", "|", "||", "0", "1"}
 COUNTS = re.compile(rf"cbind\(\s*({NAME})\s*,\s*({NAME})\s*(?:-\s*({NAME})\s*)?\)")
-MOST_TOKENS, MOST_TERMS = 1000, 10_000
+WORD = r"""(?:"[^"]*"|'[^']*')"""
+WORDS_IN_ORDER = re.compile(
+    rf"(?:ordered|factor)\(\s*({NAME})\s*,\s*(?:levels\s*=\s*)?"
+    rf"c\(\s*({WORD}(?:\s*,\s*{WORD})+)\s*\)\s*(?:,\s*ordered\s*=\s*T(?:RUE)?\s*)?\)"
+)
+WORDS_EXAMPLE = "ordered(rating, levels = c('never', 'sometimes', 'often'))"
+MOST_TOKENS = 1000
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,7 @@ class Formula:
     random: tuple[RandomTerm, ...]
     fixed_tokens: list[str] = field(compare=False)  # as written, with each variable in backticks
     variables: Mapping[str, Expression] = field(compare=False)
+    order: tuple[str, ...] = ()  # of a response in words, from the lowest, if the formula gives it
     learned: dict[str, Transform] = field(default_factory=dict, compare=False)
 
     def __str__(self) -> str:
@@ -102,8 +107,8 @@ def parse_formula(text: str | Formula) -> Formula:
     """Read a formula such as ``correct ~ order*log(frequency) + (1 + order | participant)``.
 
     It may hold column names (in backticks if they have spaces), 0, 1, ``~ + - * : / | || ( )``,
-    the functions of `functions.py`, and on the left ``cbind(successes, failures)`` or
-    ``cbind(successes, total - successes)``.
+    the functions of `functions.py`, and on the left ``cbind(successes, failures)``,
+    ``cbind(successes, total - successes)`` or ``ordered(rating, levels = c("low", "high"))``.
     """
     if isinstance(text, Formula):
         return text
@@ -111,19 +116,31 @@ def parse_formula(text: str | Formula) -> Formula:
         left, tilde, right = text.partition("~")
         if not tilde:
             raise ValueError("it needs a ~ between the response and the predictors")
-        response, failures, totals = _response(left.strip())
+        left, order = _without_order(left.strip())
+        response, failures, totals = _response(left)
         variables = {response.name: response}
         fixed, random = _split(_tokens(right, variables))
         random = tuple(_grouped_by_columns(term, variables) for term in random)
-        formula = Formula(
-            text.strip(), response.name, failures, totals, _expand(fixed), random, fixed, variables
-        )
+        sides = response.name, failures, totals, expand(fixed), random
+        formula = Formula(text.strip(), *sides, fixed, variables, order)
         if set(response.columns) <= {*formula.predictors, *formula.groupers}:
             raise ValueError(f"{response.columns[0]} stands on both sides of the ~")
         return formula
     except ValueError as error:
         shown = text if len(text) < 300 else f"{text[:300]}..."
         raise InputError(f"Cannot read the formula {shown!r}: {error}.") from None
+
+
+def _without_order(text: str) -> tuple[str, tuple[str, ...]]:
+    """`rating` and its words, from `ordered(rating, levels = c("low", "high"))`."""
+    if not (found := WORDS_IN_ORDER.fullmatch(text)):
+        if re.match(r"(ordered|factor)\(.*,", text):
+            raise ValueError(f"give a response's words in quotes and in order: {WORDS_EXAMPLE}")
+        return text, ()
+    words = [word[1:-1] for word in re.findall(WORD, found[2])]
+    if len(set(words)) < len(words) or "" in words:
+        raise ValueError("each of the response's levels must be a word, and be listed once")
+    return found[1], tuple(words)
 
 
 def _response(text: str) -> tuple[Expression, str | None, str | None]:
@@ -148,13 +165,15 @@ def _tokens(text: str, variables: dict[str, Expression]) -> list[str]:
     if len(pieces) > MOST_TOKENS:
         raise ValueError("it is too long")
     while pieces:
+        if tokens[-1:] == [")"] and "".join(pieces[:2]) in POWERS:
+            pieces[:2] = ["".join(pieces[:2])]
         if pieces[0] in OPERATORS:
             tokens.append(pieces.pop(0))
             continue
         if not re.fullmatch(NAME, pieces[0]):
             raise ValueError(
                 f"{pieces[0]!r} is not allowed between terms, which take only 0, 1 and "
-                "+ - * : / | || ( ); put arithmetic inside I(), as in I(x^2)"
+                "+ - * : / | || ( ) and (a + b)^2; put arithmetic inside I(), as in I(x^2)"
             )
         length = _call_length(pieces) if pieces[1:2] == ["("] else 1
         variable, pieces = read_expression(pieces[:length]), pieces[length:]
@@ -215,8 +234,8 @@ def _split(tokens: list[str]) -> tuple[list[str], list[RandomTerm]]:
         depths = _depths(summand)
         if len(bars) > 1 or summand[0] != "+" or depths[bars[0]] != 1 or 0 in depths[1:-1]:
             raise ValueError("add each random term by itself, as in + (1 | participant)")
-        terms = _expand(summand[2 : bars[0]])
-        groups = [group for group in _expand(summand[bars[0] + 1 : -1]) if group]
+        terms = expand(summand[2 : bars[0]])
+        groups = [group for group in expand(summand[bars[0] + 1 : -1]) if group]
         if not terms or not groups:
             raise ValueError(f"the random term {''.join(summand[1:]).replace('`', '')} is empty")
         # lme4 calls the inner factor of a/b "b:a".
@@ -225,38 +244,3 @@ def _split(tokens: list[str]) -> tuple[list[str], list[RandomTerm]]:
     if not random:
         raise ValueError("it has no random term, such as (1 | participant)")
     return fixed, random
-
-
-def _expand(tokens: list[str]) -> tuple[Term, ...]:
-    """Multiply out the terms, and put them and their columns in R's order."""
-    from formulaic.errors import FormulaicError
-    from formulaic.parser import DefaultFormulaParser
-
-    if _most_terms(tokens) > MOST_TERMS:
-        raise ValueError("it crosses too many columns")
-    # formulaic sees only stand-ins, so no name of the user's is ever taken for code.
-    names = list(dict.fromkeys(token[1:-1] for token in tokens if token not in OPERATORS))
-    text = " ".join(t if t in OPERATORS else f"v{names.index(t[1:-1])}" for t in tokens)
-    try:
-        parsed = DefaultFormulaParser().get_terms(text).root
-    except FormulaicError:
-        raise ValueError("an operator or a column name is missing or misplaced") from None
-    places = [sorted(int(f.expr[1:]) for f in t.factors if f.expr[0] == "v") for t in parsed]
-    terms = dict.fromkeys(tuple(names[place] for place in term) for term in places)
-    return tuple(sorted(terms, key=len))
-
-
-def _most_terms(tokens: list[str]) -> int:
-    """An upper bound on the terms that multiplying out can make."""
-    sums = [[1]]  # the summands so far, in each open bracket
-    for token in tokens:
-        if token in ("+", "-"):
-            sums[-1].append(1)
-        elif token == "(":
-            sums.append([1])
-        elif token == ")":
-            inner = sum(sums.pop())
-            sums[-1][-1] *= inner
-        elif token not in OPERATORS:
-            sums[-1][-1] *= 2
-    return sum(sums[0])

@@ -19,10 +19,9 @@ MOST_GRID_POINTS = 200_000
 
 def tabulate(fit: FittedModel, contrasts: np.ndarray, labels: Mapping[str, Any]) -> pd.DataFrame:
     """The test of each row of `contrasts`, after its `labels`."""
-    table = pd.DataFrame(t_tests(fit, contrasts)._asdict())
-    for place, (name, column) in enumerate(labels.items()):
-        table.insert(place, f"{name}_" if name in table else name, column)
-    return table
+    tests = t_tests(fit, contrasts)._asdict()
+    named = {f"{name}_" if name in tests else name: column for name, column in labels.items()}
+    return pd.DataFrame(named | tests, copy=False)
 
 
 def coefficients(fit: FittedModel) -> pd.DataFrame:
@@ -57,7 +56,7 @@ def simple_effects(
         grid[factor].sort(key=lambda level: level != fit.references[factor])
     elif np.size(at.get(factor, [])) < 2:
         values = fit.design.pattern_values[factor]
-        slope = slope_of(fit.design.formula, asked, values, np.mean(grid[factor]))
+        slope = slope_of(fit.design.formula, asked, values, float(np.mean(grid[factor])))
         grid[factor] = slope.ends
     levels = grid[factor]
     pairs = list(combinations(range(len(levels)), 2))

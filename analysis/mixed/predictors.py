@@ -14,12 +14,13 @@ import numpy as np
 import pandas as pd
 
 from ...model.errors import InputError
-from ...tables.columns import check_spelling, find_column
+from ...tables.columns import find_column
 from ...tables.problems import listing
 from . import coding
 from .expressions import Expression
-from .formula import Formula, Term
+from .formula import Formula
 from .functions import FACTORS
+from .terms import Term
 
 
 class Predictors:
@@ -51,13 +52,14 @@ class Predictors:
             if columns[one].name == columns[other].name:
                 raise InputError(f"The formula spells one column as {one} and as {other}.")
         variables = formula.variables_in(formula.terms)
-        self._find_categorical(variables, columns, {*references, *codings})
+        by_default = self._find_categorical(variables, columns, {*references, *codings})
         numeric = [variable for variable in variables if variable.name not in self.categorical]
         numbers = {name: coding.numbers(columns[name]) for v in numeric for name in v.columns}
         found = {}
         for name in formula.columns_in([tuple(v.name for v in variables if v not in numeric)]):
-            check_spelling(data, str(columns[name].name))
-            found[name] = coding.categories(columns[name])
+            found[name] = coding.checked_categories(columns[name])
+            if name in by_default:
+                coding.check_not_numbers(columns[name], *found[name])
         present = {name: ~np.isnan(column) for name, column in numbers.items()}
         present |= {name: codes >= 0 for name, (codes, _) in found.items()}
         present = {**others, **present}
@@ -95,16 +97,21 @@ class Predictors:
 
     def _find_categorical(
         self, variables: list[Expression], columns: Mapping[str, pd.Series], named: set[str]
-    ) -> None:
-        """`factor()` makes a factor, and so do text and being `named` in references or coding."""
+    ) -> set[str]:
+        """`factor()` makes a factor, and so do text and being `named` in references or coding.
+
+        Returns the columns that are factors only because they hold text.
+        """
+        by_default = set()
         self.categorical = {v.name for v in variables if v.function in FACTORS}
         marked = set(map(self.formula.column_of, self.categorical))
         for name in (variable.column for variable in variables if variable.column):
             if columns[name].name in named and name not in marked:
                 self.categorical.add(name)
             elif not coding.is_numeric(columns[name]):
-                coding.check_not_numbers(columns[name])
-                self.categorical.add(name)
+                by_default.add(name)
+        self.categorical |= by_default
+        return by_default
 
     def read(self, data: pd.DataFrame, name: str) -> np.ndarray:
         """The values of a column of new data."""

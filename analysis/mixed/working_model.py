@@ -85,10 +85,10 @@ class WorkingModel:
     def _paired(self, matrix: np.ndarray) -> np.ndarray:
         """Each G times `matrix`, which has a row for every effect or for those in the blocks."""
         products = np.zeros((len(self.pairs), *matrix.shape))
-        for product, (one, other) in zip(products, self.pairs, strict=True):
+        for k, (one, other) in enumerate(self.pairs):
             if one[0] < len(matrix):
-                product[one] = matrix[other]
-                product[other] += matrix[one]
+                products[k, one] = matrix[other]
+                products[k, other] += matrix[one]
         return products
 
     def _block_terms(self, low_rank: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

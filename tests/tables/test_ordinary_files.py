@@ -204,3 +204,9 @@ def test_levels_sort_as_in_r():
     """The order is that of R 4.2's sort() in the locale en_US.UTF-8."""
     ordered = "_a -1 +1 1 10 2 a A a_b a-b ab Äb æon af cote coté côte eleve élevé facile øl ßa z"
     assert sorted_levels(sorted(ordered.split())) == ordered.split()
+
+
+@given(st.lists(st.text(st.characters(min_codepoint=32, max_codepoint=126), max_size=3)))
+def test_plain_levels_sort_alike_beside_an_accent(levels):
+    levels += [level.swapcase() for level in levels]
+    assert sorted_levels(levels) == sorted_levels([*levels, "ω"])[:-1]

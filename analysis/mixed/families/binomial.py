@@ -13,13 +13,8 @@ from ..design import Design
 from ..family import Family
 from ..formula import Formula
 from ..laplace import Laplace
-from ..response import Response, response_column
+from ..response import Response, advice, response_column
 from ..separation import fit_fixed, jeffreys, separated_patterns
-
-OTHER_FAMILIES = (
-    "For times and other measures use lmer (family gaussian), and for ratings clmm "
-    "(family ordinal)."
-)
 
 
 class Binomial(Family):
@@ -94,7 +89,9 @@ class BinomialLikelihood(Laplace):
 
     def misfit(self, extras: np.ndarray) -> float:
         eta = self.eta
-        return self.totals @ (np.log1p(self.odds) + np.maximum(eta, 0)) - self.successes @ eta
+        return float(
+            self.totals @ (np.log1p(self.odds) + np.maximum(eta, 0)) - self.successes @ eta
+        )
 
     def penalty(self, beta: np.ndarray, extras: np.ndarray) -> tuple[float, np.ndarray]:
         return jeffreys(self.design.x, self.tries, beta)
@@ -114,13 +111,13 @@ def _binary(column: pd.Series) -> Response:
         if wrong.size:
             raise InputError(
                 f"The response {column.name!r} must be 0 or 1, but holds {wrong[0]:g}. "
-                f"For counts, write cbind(successes, failures). {OTHER_FAMILIES}"
+                f"{advice(column)}"
             )
         return Response(values)
     codes, levels = categories(column)
     if len(levels) > 2:
         raise InputError(
             f"The response {column.name!r} must have two values, but has {len(levels):,}: "
-            f"{', '.join(levels[:5])}{', ...' if len(levels) > 5 else ''}. {OTHER_FAMILIES}"
+            f"{', '.join(levels[:5])}{', ...' if len(levels) > 5 else ''}. {advice(column)}"
         )
     return Response(np.where(codes < 0, np.nan, codes), levels=tuple(levels))

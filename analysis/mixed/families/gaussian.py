@@ -113,7 +113,7 @@ class LinearLikelihood(Likelihood):
         information = (design.x.T * design.by_pattern(self.totals)) @ design.x
         beta = np.linalg.solve(information, design.by_pattern(design.by_cell(y)) @ design.x)
         residuals = y - (design.x @ beta)[design.pattern][design.cell] * self.answered
-        return beta, design.by_cell(residuals), np.sqrt(residuals @ residuals / self.rows)
+        return beta, design.by_cell(residuals), float(residuals @ residuals / self.rows) ** 0.5
 
     @cached_property
     def products(self) -> CrossProducts:

@@ -26,10 +26,8 @@ from ..family import Family
 from ..formula import Formula
 from ..kernels import kernel
 from ..laplace import Laplace
-from ..response import Response, response_column, response_numbers
+from ..response import MOST_CATEGORIES, Response, response_column, response_numbers
 from ..separation import jeffreys, separated_patterns
-
-MOST_CATEGORIES = 25
 
 
 @dataclass(frozen=True)
@@ -53,8 +51,7 @@ class Ordinal(Family):
                 codes = column.cat.codes.to_numpy()
                 words = tuple(map(label, known))
                 return Response(np.where(codes < 0, np.nan, codes + 1.0), levels=words)
-        remedy = "Words have no order of their own: number them, or use an ordered Categorical."
-        return Response(response_numbers(column, remedy))
+        return Response(response_numbers(column))
 
     def for_response(self, values: np.ndarray) -> "Ordinal":
         found = np.unique(values[~np.isnan(values)])

@@ -231,9 +231,12 @@ def test_a_refit_to_hopeless_data_fails_quietly(data, family, value):
 @pytest.mark.parametrize(
     ("family", "formula", "change", "message"),
     [
-        ("binomial", "rt ~ (1|item)", {}, "use lmer .* clmm"),
+        ("binomial", "rt ~ (1|item)", {}, "holds 527. For times.* use lmer"),
+        ("binomial", "rating ~ (1|item)", {}, "For ratings use clmm"),
+        ("binomial", "key ~ (1|item)", {"key": lambda t: 1 + t.index % 2}, r"write factor\(key\)"),
+        ("ordinal", "ordered(size, c('small', 'big')) ~ (1|item)", {}, "'large', which the"),
         ("ordinal", "y ~ (1|item)", {"y": lambda t: t.index % 101}, "from 0 to 100.* use lmer"),
-        ("ordinal", "size ~ (1|item)", {}, "Words have no order"),
+        ("ordinal", "size ~ (1|item)", {}, "give their order"),
         ("ordinal", "rating ~ 0 + size + (1|item)", {}, "stand for the intercept"),
         ("ordinal", "rating ~ (1|item)", {"rating": 3}, "same in every row"),
         ("gaussian", "rt ~ (1|item)", {"rt": 3}, "same in every row"),
@@ -247,6 +250,15 @@ def test_a_refit_to_hopeless_data_fails_quietly(data, family, value):
 def test_a_response_that_does_not_suit_gets_a_message(data, family, formula, change, message):
     with pytest.raises(InputError, match=message):
         fit_mixed(formula, data.assign(**change), family)
+
+
+def test_a_formula_gives_words_their_order(data):
+    words = np.array(["never", "now, and then", "don't stop"])
+    data = data.assign(rating=np.digitize(data["rating"], [2.5, 4.5]))
+    left = """ordered(said, levels = c("never", "rarely", 'now, and then', "don't stop"))"""
+    fit = clmm(f"{left} ~ size + (1|item)", data.assign(said=words[data["rating"]]))
+    assert fit.names[:2] == ["never|now, and then", "now, and then|don't stop"]
+    assert_allclose(fit.params, clmm("rating ~ size + (1|item)", data).params)
 
 
 def test_a_measure_that_never_varies_within_people_gives_no_tests(data):

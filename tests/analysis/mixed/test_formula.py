@@ -15,6 +15,9 @@ from cuelab.model.errors import InputError
         ("a + b:a + (1|g)", ["", "a", "a:b"]),
         ("(a + b)*c - a:c + (1|g)", ["", "a", "b", "c", "b:c"]),
         ("a/b + (1|g)", ["", "a", "a:b"]),
+        ("(a + b)/c:d + (1|g)", ["", "a", "b", "a:b:c:d"]),
+        ("(a + b + c)^2 + (1|g)", ["", "a", "b", "c", "a:b", "a:c", "b:c"]),
+        ("a*b - (b + 1) + (1|g)", ["a", "a:b"]),
         ("0 + a + (1|g)", ["a"]),
         ("-1 + a + (1|g)", ["a"]),
         ("a + (1|g) - 1", ["a"]),
@@ -40,6 +43,12 @@ def test_every_column_is_listed():
         ("y ~ x", "no random term"),
         ("y ~ {x} + (1|g)", "'{' is not allowed"),
         ("y ~ 2*x + (1|g)", "'2' is not allowed"),
+        ("y ~ x^2 + (1|g)", r"I\(x\^2\)"),
+        ("y ~ (x)^2 + (1|g)", r"I\(x\^2\)"),
+        ("y ~ x:1 + (1|g)", "missing or misplaced"),
+        ("y ~ " + "(" * 400 + "x" + ")" * 400 + " + (1|g)", "too deeply"),
+        ("ordered(y, levels = c(low, high)) ~ (1|g)", "in quotes"),
+        ("ordered(y, levels = c('low', 'low')) ~ (1|g)", "listed once"),
         ("y ~ x + (1|g", "brackets"),
         ("y ~ x + 1|g", "each random term by itself"),
         ("y ~ x*(1|g)", "each random term by itself"),
@@ -55,7 +64,7 @@ def test_a_bad_formula_gets_a_plain_message(text, message):
         parse_formula(text)
 
 
-@given(st.lists(st.sampled_from([*"ab01+-*:/()|", "||", "(1|g)"]), max_size=9))
+@given(st.lists(st.sampled_from([*"ab01+-*:/()|", "||", "^2", "(1|g)"]), max_size=9))
 def test_any_tokens_are_read_or_refused(tokens):
     try:
         formula = parse_formula(f"y ~ {' '.join(tokens)} + (1|h)")
