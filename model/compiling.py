@@ -11,16 +11,14 @@ import numpy as np
 from numba import njit
 from numba.extending import register_jitable
 
-from .theory import Theory
-
 
 @cache
-def compiled_with(loop: Callable[..., Any], theory: Theory) -> Callable[..., Any]:
-    """`loop`, compiled with the theory's `start`, `predict` and `update` as its first arguments."""
-    start, predict, update = theory.start, theory.predict, theory.update
+def compiled_with(loop: Callable[..., Any], *functions: Callable[..., Any]) -> Callable[..., Any]:
+    """`loop`, compiled with the five `functions` as its first arguments."""
+    start, predict, update, attention, counted = functions
 
     def bound(*arguments: Any) -> Any:
-        return loop(start, predict, update, *arguments)
+        return loop(start, predict, update, attention, counted, *arguments)
 
     return compiled(bound)
 

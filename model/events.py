@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from .errors import InputError
 
 BACKGROUND = "(background)"
+NOTHING = "(nothing)"  # The option "no outcome will follow".
 MOST_FREQUENT = 10**12
 MOST_SHUFFLED = 10**7
 
@@ -34,6 +35,11 @@ def features(cell: Features) -> tuple[str, ...]:
     """
     names = map(str.strip, JOIN.split(cell.strip())) if isinstance(cell, str) else cell
     return tuple(name for name in dict.fromkeys(names) if name != "")
+
+
+def split_options(cell: str) -> list[str]:
+    """The options in `"a+b|c"`."""
+    return cell.split("|") if cell else []
 
 
 def dimension(feature: str) -> str:

@@ -1,17 +1,18 @@
 """A learner: its theory, what it sees, how it responds, and its parameters."""
 
 from collections.abc import Iterator, Mapping
-from typing import Literal
+from typing import Any, Literal
 
 from numpy.typing import ArrayLike
-from pydantic import field_validator
+from pydantic import field_validator, model_validator
 
 from . import representations
 from .choice import RESPONSES
 from .errors import InputError
-from .events import Event, Events
+from .events import BACKGROUND, Event, Events
 from .learners import LEARNERS, theory_of
 from .parameters import Parameter, Values
+from .ratings import RATING
 from .salience import SALIENCE, salience_parameter
 from .settings import Settings
 from .theory import Theory
@@ -21,7 +22,9 @@ class Learner(Settings):
     """Everything about a learner except the values of its parameters.
 
     `ignore`, `swap`, `configural` and `background` change the events, in that order: see
-    `representations`. A theory may do without the background cue.
+    `representations`. A theory may settle the last two for itself, and has a `response` rule of
+    its own. `absent` says which outcomes count as absent when they do not occur: "all", or on a
+    trial with options only those "offered".
     """
 
     learner: str = LEARNERS[0]
@@ -30,6 +33,14 @@ class Learner(Settings):
     ignore: list[str] = []
     configural: bool = False
     swap: bool = False
+    absent: Literal["all", "offered"] = "all"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _own_response(cls, given: Any) -> Any:
+        if isinstance(given, Mapping) and given.get("learner") in LEARNERS:
+            return {"response": theory_of(given["learner"]).response, **given}
+        return given
 
     @field_validator("learner")
     @classmethod
@@ -40,14 +51,21 @@ class Learner(Settings):
 
     def sees(self, events: Events) -> Iterator[Event]:
         """The events as this learner represents them."""
-        seen = representations.ignore(events, self.ignore)
+        theory, seen = self.theory, representations.ignore(events, self.ignore)
         if self.swap:
             seen = representations.swap(seen)
-        if self.configural:
+        if self.configural or theory.configural:
             seen = representations.configural(seen)
-        if self.background and self.theory.background:
+        if theory.background == "always" or (theory.background == "optional" and self.background):
             seen = representations.background(seen)
+        if theory.background == "without cues":
+            seen = (event._replace(cues=event.cues or (BACKGROUND,)) for event in seen)
         return seen
+
+    @property
+    def name(self) -> str:
+        """What messages and records call it."""
+        return self.learner
 
     @property
     def theory(self) -> Theory:
@@ -55,13 +73,18 @@ class Learner(Settings):
 
     @property
     def parameters(self) -> dict[str, Parameter]:
-        """Those of its theory and then of its choice rule, by name. Saliences are not listed."""
-        return {p.name: p for p in (*self.theory.parameters, *RESPONSES[self.response])}
+        """Those of its theory and then of its choice rule, by name.
+
+        Saliences and the parameters of ratings depend on the trials, and are not listed.
+        """
+        theory = self.theory
+        own = theory.response_parameters if self.response == theory.response else ()
+        return {p.name: p for p in (*theory.parameters, *RESPONSES[self.response], *own)}
 
     def parameter(self, name: str) -> Parameter:
-        """One of its `parameters`, or a salience."""
-        if name in self.parameters:
-            return self.parameters[name]
+        """One of its `parameters`, a parameter of ratings, or a salience."""
+        if name in (known := RATING | self.parameters):
+            return known[name]
         if name.startswith(SALIENCE):
             return salience_parameter(name)
         raise InputError(
@@ -71,5 +94,6 @@ class Learner(Settings):
 
     def checked_values(self, values: Mapping[str, ArrayLike], participants: int = 1) -> Values:
         """`values` as numbers, or an error that names the first one that is unknown or invalid."""
-        each = dict.fromkeys(self.parameters, participants)  # A salience is the same for everyone.
+        # A salience is the same for everyone.
+        each = dict.fromkeys(self.parameters | RATING, participants)
         return {name: self.parameter(name).checked(x, each.get(name)) for name, x in values.items()}

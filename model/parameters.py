@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -98,6 +98,11 @@ def with_defaults(parameters: Mapping[str, Parameter], values: Values) -> Values
     filled = {name: values.get(name, p.default) for name, p in parameters.items()}
     followed = {name: filled[p.follows] for name, p in parameters.items() if p.follows}
     return {**filled, **followed, **values}
+
+
+def share(name: str, default: float, plausible: tuple[float, float], **more: Any) -> Parameter:
+    """A parameter from 0 to 1, such as a learning rate, which is fitted from 0.001 upwards."""
+    return Parameter(name, default, (0.001, 1.0), plausible, allowed=(0.0, 1.0), **more)
 
 
 # Parameters that several theories have. The plausible ranges are our assumptions.

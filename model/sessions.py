@@ -1,30 +1,35 @@
-"""Replay: each participant starts afresh, and meets their own trials in their order."""
+"""Replay: each participant meets their own trials in their order, and responds on each."""
 
-import math
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain, pairwise
-from types import SimpleNamespace
-from typing import Any
+import copy
+from collections.abc import Iterable, Mapping
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .choice import RESPONSES, choose
-from .compiling import compiled_with
+from .choice import LAPSE, RESPONSES, choose, draw
 from .errors import InputError
-from .events import Event, dimension, features
 from .learner import Learner
+from .limits import Divergence as Divergence
 from .parameters import LIMIT, Values, with_defaults
-from .replay_loop import Coded, Lists, replay_all
-from .salience import SALIENCE, names_for, saliences
-from .theory import Task, diverges, largest
+from .ratings import RATING, draw_ratings, likeliest_rating, rating_probability, scales_of
+from .replay_loop import Choosing
+from .replayer import NO_CHOOSING, Replayer
+from .responses import (
+    RATING_COLUMNS,
+    Columns,
+    Responses,
+    cells,
+    has_payoffs,
+    has_ratings,
+    numbers,
+    option_index,
+    payoffs,
+    why_unsuited,
+)
+from .salience import SALIENCE
 
-# The most numbers in any one array of a replay: 400 MB.
-MOST_NUMBERS = 50_000_000
-
-
-class Divergence(InputError):
-    """Learning ran away at these values of the parameters."""
+SIZE = "lambda_share"
 
 
 def choice_probabilities(
@@ -60,10 +65,20 @@ def choice_probabilities(
     return sessions.probabilities(sessions.checked(values))
 
 
-class Sessions:
-    """Participants' trials as one learner sees them, coded as numbers so that replay is fast.
+class Sessions(Replayer):
+    """Participants' trials as one learner sees them, and its responses to them.
 
-    Rows that are alike are of one *kind*, and each kind is parsed once.
+    `further` may hold more columns of the trial table: `choice`, `lambda_share`, `reward`,
+    `rewards`, and `rating` with `target`, `scale_min` and `scale_max`.
+
+    Attributes
+    ----------
+    parameters
+        The learner's, and those of ratings if the trials have any.
+    responses
+        Those that were observed.
+    is_rating
+        Whether each row asks for a rating.
     """
 
     def __init__(
@@ -74,221 +89,168 @@ class Sessions:
         learn: Iterable[Any],
         starts: ArrayLike,
         learner: Learner,
+        further: Columns = (),
     ) -> None:
-        kinds: dict[tuple[str, str, str, Any], int] = {}
-        rows = zip(cues, outcomes, options, learn, strict=True)
-        self.learner, self.parameters = learner, learner.parameters
-        self.kinds = np.array([kinds.setdefault(row, len(kinds)) for row in rows], np.int32)
-        self.edges = np.append(starts, len(self.kinds)).astype(np.int64)
-        self.participants = len(self.edges) - 1
-        if self.edges[0] != 0 or (np.diff(self.edges) < 0).any():
-            raise InputError("starts must rise from 0, and stay within the trials.")
+        if reason := why_unsuited(learner, further):
+            raise InputError(reason)
+        options, learn = cells(options), cells(learn)
+        n, rated = len(options), [""] * len(options)
+        ratings = least = most = reward = np.full(n, np.nan)
+        if has_ratings(further):
+            ratings, least, most = (numbers(further[name]) for name in RATING_COLUMNS)
+            asked = zip(cells(further["target"]), options, np.isnan(least + most), strict=True)
+            rated = ["" if offer or no_scale else target for target, offer, no_scale in asked]
+        sizes = np.nan_to_num(numbers(further[SIZE]), nan=1) if SIZE in further else np.ones(n)
+        columns = cells(cues), cells(outcomes), options, learn, sizes.tolist(), rated
+        super().__init__(zip(*columns, strict=True), starts, learner)
 
-        names = {name for kind in kinds for name in features(kind[0]) + features(kind[1])}
-        self.notes = [
-            f"No feature or dimension is called {name}, so ignoring it changed nothing."
-            for name in sorted(set(learner.ignore) - names - set(map(dimension, names)))
-        ]
-        seen = learner.sees((cues, outcomes) for cues, outcomes, _, _ in kinds)
-        lessons = [e if kind[3] else Event((), ()) for e, kind in zip(seen, kinds, strict=True)]
-        self.cue_rows = _numbered(event.cues for event in lessons)
-        self.outcome_columns = _numbered(event.outcomes for event in lessons)
-        self.learned_cues = list(self.cue_rows)
-        _limit("cues by outcomes", len(self.cue_rows), len(self.outcome_columns))
-        _limit("different trials by outcomes", len(kinds), len(self.outcome_columns))
-        present = np.zeros((len(kinds), len(self.outcome_columns)))
-        for kind, event in enumerate(lessons):
-            present[kind, [self.outcome_columns[name] for name in event.outcomes]] = 1.0
+        self.is_rating = (self._supports > self.option_counts)[self.kinds]
+        ratings, least = (np.where(self.is_rating, x, np.nan) for x in (ratings, least))
+        self.scales = scales_of(least, most, ratings, self.people)
+        if self.is_rating.any():
+            self.parameters = self.parameters | RATING
+        choices = np.full(n, -1, np.int32)
+        if "choice" in further:
+            choices = option_index(options, cells(further["choice"]))
+        self._payoffs = None
+        if self._coding.by_reward:
+            self._shown = np.array(learn, bool)
+            if has_payoffs(further):
+                self._payoffs = payoffs(further["rewards"], self.width)
+                reward = self._payoffs[np.arange(n), choices]
+            if "reward" in further:
+                reward = np.where(np.isnan(given := numbers(further["reward"])), reward, given)
+            reward = np.where(self._shown & (choices >= 0), reward, np.nan)
+        self._observe(Responses(choices, ratings, reward))
 
-        offers = [(cues, split_options(options)) for cues, _, options, _ in kinds]
-        self.option_counts = np.array([len(options) for _, options in offers], np.int32)
-        self.width = int(self.option_counts.max(initial=0))
-        _limit("trials by options", len(self.kinds), self.width)
-        # The first patterns are single cues, numbered as the cues are, whose weights can be read.
-        self._patterns: dict[tuple[str, ...], int] = {(c,): n for c, n in self.cue_rows.items()}
-        taught = [self._pattern(event.cues) if event.cues else -1 for event in lessons]
-        self._lessons = _as_lists([[self.cue_rows[cue] for cue in e.cues] for e in lessons])
-        self._probes = self._support_probes(offers, taught)
-        patterns = _as_lists([[self.cue_rows[cue] for cue in cues] for cues in self._patterns])
-        self._coded = Coded(self.kinds, patterns, np.array(taught, np.int64), present)
-        self._showings = self._most_showings()
-        self._check_state()
+    @classmethod
+    def of(cls, trials: Columns, starts: ArrayLike, learner: Learner) -> Self:
+        """From a checked trial table, whose participants begin at the rows `starts`."""
+        cues, outcomes, options = trials["cues"], trials["outcomes"], trials["options"]
+        return cls(cues, outcomes, options, trials["learn"], starts, learner, trials)
 
-    def _pattern(self, cues: tuple[str, ...]) -> int:
-        """A number for these cues. One that is only ever tested gets its row here."""
-        for cue in cues:
-            self.cue_rows.setdefault(cue, len(self.cue_rows))
-        return self._patterns.setdefault(cues, len(self._patterns))
+    def _observe(self, responses: Responses) -> None:
+        self.responses = responses
+        if self._coding.by_reward:
+            choices = responses.choices.astype(np.int32)
+            self._choosing = NO_CHOOSING._replace(choices=choices, reward=responses.reward)
 
-    def _support_probes(self, offers: list[tuple[str, list[str]]], taught: list[int]) -> Lists:
-        """An option's support is its activation by the cues, plus theirs by the option.
-
-        Only the direction that was trained adds anything.
-        """
-        probed = {
-            (cues, option): [
-                (self._pattern(event.cues), self.outcome_columns[outcome])
-                for event in self.learner.sees([(cues, option), (option, cues)])
-                for outcome in event.outcomes
-                if event.cues and outcome in self.outcome_columns
-            ]
-            for cues, option in dict.fromkeys((c, o) for c, options in offers for o in options)
-        }
-        probes = []
-        for (cues, options), lesson in zip(offers, taught, strict=True):
-            own = [
-                (*probe, k) for k, option in enumerate(options) for probe in probed[cues, option]
-            ]
-            # Each pattern is then predicted once, and the last prediction serves for learning too.
-            probes.append(sorted(own, key=lambda probe: (probe[0] == lesson, probe[0])))
-        return _as_probes(probes)
-
-    def _most_showings(self) -> np.ndarray:
-        cues, edges = self._lessons
-        showings = np.zeros(len(self.cue_rows), np.int64)
-        for first, last in pairwise(self.edges):
-            times = np.bincount(self.kinds[first:last], minlength=len(edges) - 1)
-            own = np.bincount(cues, times.repeat(np.diff(edges)), len(showings))
-            showings = np.maximum(showings, own.astype(np.int64))
-        return showings
-
-    def _check_state(self) -> None:
-        """Refuse a state that is too large. Zeros take no memory until they are used."""
-        p = SimpleNamespace(**with_defaults(self.parameters, {}))
-        try:
-            state = self.learner.theory.start(self._task({}), p)
-        except MemoryError:
-            state = np.broadcast_to(0, (1, MOST_NUMBERS + 1))
-        for part in state if isinstance(state, tuple) else [state]:
-            _limit(f"the state of {self.learner.learner}", np.size(part))
-
-    def _task(self, values: Values) -> Task:
-        shape = len(self.cue_rows), len(self.outcome_columns)
-        return Task(*shape, self._showings, self._salience(values))
-
-    def _salience(self, values: Values) -> np.ndarray:
-        given = {n.removeprefix(SALIENCE): v for n, v in values.items() if n.startswith(SALIENCE)}
-        return saliences(self.cue_rows, given)
+    def with_responses(self, responses: Responses) -> Self:
+        """The same trials, had these been the responses."""
+        other = copy.copy(self)
+        other._observe(responses)
+        return other
 
     @property
-    def people(self) -> np.ndarray:
-        """The number of each row's participant."""
-        return np.repeat(np.arange(self.participants), np.diff(self.edges))
-
-    def cues_scaled_by(self, salience: str) -> set[str]:
-        """The cues that are learned from and take the parameter `salience_<dimension or cue>`."""
-        name = salience.removeprefix(SALIENCE)
-        return {cue for cue in self.learned_cues if name in names_for(cue)}
+    def response_parameters(self) -> list[str]:
+        """The parameters that act only after the replay, so that `support` does not need them."""
+        learning = {parameter.name for parameter in self.learner.theory.parameters}
+        return [name for name in self.parameters if name not in learning and self.has(name)]
 
     def has(self, name: str) -> bool:
-        """False only for the salience of something that these trials do not teach."""
-        return not name.startswith(SALIENCE) or bool(self.cues_scaled_by(name))
+        """False for a parameter that has nothing to act on in these trials."""
+        if name.startswith(SALIENCE):
+            return bool(self.cues_scaled_by(name))
+        if name in RATING:
+            return name in self.parameters
+        choosing = {p.name for p in RESPONSES[self.learner.response]} - {LAPSE.name}
+        return name not in choosing or bool(self.option_counts.any() or not self.is_rating.any())
 
     def checked(self, values: Mapping[str, Any]) -> Values:
         """`values` as numbers, if the learner has such parameters and the trials such cues."""
         for name in values:
-            if not self.has(name):
+            if name.startswith(SALIENCE) and not self.has(name):
                 cue = name.removeprefix(SALIENCE)
                 raise InputError(f"{name}: no cue or dimension called {cue} is learned from.")
+            if name in RATING and not self.has(name):
+                raise InputError(f"{name}: these trials have no ratings.")
         return self.learner.checked_values(values, self.participants)
 
-    def fastest_rate(self, values: Values) -> float:
-        """The highest rate, up to 1, at which learning cannot diverge on these trials.
-
-        A trial multiplies its own error by `1 - rate * load`. That must stay above -1; here it
-        stays above -0.9.
-        """
-        loads = self.learner.theory.loads(self._salience(values), *self._lessons)
-        return 1.9 / float(loads.max(initial=1.9))
-
-    def support(self, values: Values, rows: np.ndarray | None = None) -> np.ndarray:
-        """Each option's support on `rows` (default: all), and NaN beyond a row's options."""
-        rows = np.arange(len(self.kinds)) if rows is None else rows
-        sums = self._replay(values, self._probes, self.width, rows)
-        if self.width and (self.option_counts < self.width).any():
-            sums[np.arange(self.width)[:, None] >= self.option_counts[self.kinds[rows]]] = np.nan
-        return sums.T
-
-    def probabilities(self, values: Values) -> np.ndarray:
+    def probabilities(self, values: Values, support: np.ndarray | None = None) -> np.ndarray:
         """Each option's probability on each row, and 0 beyond a row's options."""
-        filled, response = with_defaults(self.parameters, values), self.learner.response
-        by_row = {
-            p.name: np.full(self.participants, filled[p.name]).repeat(np.diff(self.edges))
-            for p in RESPONSES[response]
-        }
-        return choose(self.support(values), response, **by_row)
+        support = self.support(values) if support is None else support
+        probabilities = choose(support, self.learner.response, **self._choice_values(values))
+        probabilities[self.is_rating] = 0.0
+        return probabilities
 
-    def weights(self, values: Values, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
-        """As each trial begins, how much each cue alone activates its outcome: rows by pairs."""
-        _limit("trials by pairs", len(self.kinds), len(pairs))
-        probes = [
-            (self._patterns[cue,], self.outcome_columns[outcome], k)
-            for k, (cue, outcome) in enumerate(pairs)
-            if cue in self.learned_cues and outcome in self.outcome_columns
-        ]
-        every_kind = _as_probes([sorted(probes)] * len(self.option_counts))
-        return self._replay(values, every_kind, len(pairs), np.arange(len(self.kinds))).T
+    def likelihood(
+        self, values: Values, rows: np.ndarray | None = None, support: np.ndarray | None = None
+    ) -> np.ndarray:
+        """The probability of the response on each of `rows` (default: all), or NaN if it has none.
 
-    def _replay(self, values: Values, probes: Lists, width: int, rows: np.ndarray) -> np.ndarray:
-        theory, values = self.learner.theory, with_defaults(self.parameters, values)
-        slots = np.full(len(self.kinds), -1, np.int32)
-        slots[rows] = np.arange(len(rows), dtype=np.int32)
-        people, sums = theory.records(values, self.participants), np.zeros((width, len(rows)))
-        loop = compiled_with(replay_all, theory)
-        loop(people, self.edges, self._task(values), self._coded, probes, slots, sums)
-        if diverges(sums, np.max(values.get(LIMIT.name, LIMIT.default))):
-            self._check_stable(values, sums)
-        return sums
+        Given `support`, that of these rows, nothing is replayed.
+        """
+        rows = np.arange(len(self.kinds)) if rows is None else rows
+        support = self.support(values, rows) if support is None else support
+        found, choices = np.full(len(rows), np.nan), self.responses.choices[rows]
+        if (some := np.flatnonzero(choices >= 0)).size:
+            own = self._choice_values(values, rows[some])
+            each = choose(support[some], self.learner.response, **own)
+            found[some] = each[np.arange(len(some)), choices[some]]
+        if (some := np.flatnonzero(self.is_rating[rows])).size:
+            rating = self._rating(values, support[some], rows[some])
+            found[some] = rating_probability(self.responses.ratings[rows[some]], *rating)
+        return found
 
-    def _check_stable(self, values: Values, sums: np.ndarray) -> None:
-        """Many cues can add up to great support at a stable rate too, and so can counting."""
-        theory, name = self.learner.theory, self.learner.learner
-        rate = max((np.max(values[p.name]) for p in theory.parameters if p.is_rate), default=0)
-        if theory.load and rate > 1.01 * self.fastest_rate(values):
-            raise Divergence(
-                f"Learning diverges at a rate of {rate:g}. On these trials, {name} is "
-                f"stable at rates up to {self.fastest_rate(values):.3g}."
-            )
-        if not np.isfinite(largest(sums)):
-            raise Divergence(
-                f"Learning diverges: on these trials, {name} predicts an activation that is "
-                "infinite or no number. Try other values of its parameters."
-            )
+    def predicted_ratings(self, values: Values, support: np.ndarray | None = None) -> np.ndarray:
+        """The learner's median rating on each row, or NaN where none is asked for."""
+        support = self.support(values) if support is None else support
+        found, rows = np.full(len(self.kinds), np.nan), np.flatnonzero(self.is_rating)
+        if rows.size:
+            found[rows] = likeliest_rating(*self._rating(values, support[rows], rows))
+        return found
 
+    def why_not_drawn(self) -> str:
+        """Why `draw` is not possible, or "" if it is."""
+        if self._coding.by_reward:
+            wanted = np.arange(self.width) < self.option_counts[self.kinds, None]
+            wanted &= self._shown[:, None]
+            if self._payoffs is None or np.isnan(self._payoffs[wanted]).any():
+                return (
+                    f"Simulated people make their own choices, so {self.learner.name} needs the "
+                    "column rewards, with what each option would have paid, such as 1|0."
+                )
+        return ""
 
-def split_options(cell: str) -> list[str]:
-    """The options in `"a+b|c"`."""
-    return cell.split("|") if cell else []
+    def draw(self, values: Values, rng: np.random.Generator) -> Responses:
+        """The responses of simulated people on every row that asks for one."""
+        if reason := self.why_not_drawn():
+            raise InputError(reason)
+        ratings, reward = np.full((2, len(self.kinds)), np.nan)
+        if self._coding.by_reward:
+            choosing = self._own_choosing(values, rng)
+            support = self._support(values, None, choosing)
+            choices, reward = choosing.choices, choosing.reward
+        else:
+            support = self.support(values)
+            choices = draw(self.probabilities(values, support), rng)
+        if (rows := np.flatnonzero(self.is_rating)).size:
+            ratings[rows] = draw_ratings(*self._rating(values, support[rows], rows), rng)
+        return Responses(choices, ratings, reward)
 
-
-def option_index(options: Iterable[str], chosen: Iterable[str]) -> np.ndarray:
-    """Where each cell of `chosen` stands among its row's options, or -1 if it is none of them."""
-    rows = list(zip(options, chosen, strict=True))
-    found = {}
-    for offer, choice in set(rows):
-        offered, wanted = [set(features(o)) for o in split_options(offer)], set(features(choice))
-        found[offer, choice] = offered.index(wanted) if wanted and wanted in offered else -1
-    return np.array([found[row] for row in rows], np.int32)
-
-
-def _numbered(names: Iterable[Iterable[str]]) -> dict[str, int]:
-    return {name: number for number, name in enumerate(sorted(set(chain(*names))))}
-
-
-def _as_lists(lists: list[list[int]]) -> Lists:
-    # Unsigned indices spare the kernel a test for negative ones.
-    edges = np.cumsum([0, *map(len, lists)], dtype=np.int64)
-    return Lists(np.fromiter(chain.from_iterable(lists), np.uint32), edges)
-
-
-def _as_probes(lists: list[list[tuple[int, int, int]]]) -> Lists:
-    edges = np.cumsum([0, *map(len, lists)], dtype=np.int64)
-    return Lists(np.array(list(chain.from_iterable(lists)), np.uint32).reshape(-1, 3), edges)
-
-
-def _limit(what: str, *shape: int) -> None:
-    if math.prod(shape) > MOST_NUMBERS:
-        raise InputError(
-            f"Replay needs {' by '.join(f'{n:,}' for n in shape)} numbers ({what}), and the limit "
-            f"is {MOST_NUMBERS:,}. Use fewer features, or `cuelab learn` for a corpus."
+    def _own_choosing(self, values: Values, rng: np.random.Generator) -> Choosing:
+        n, own = len(self.kinds), self._choice_values(values)
+        rewards = np.where(self._shown[:, None], np.asarray(self._payoffs), np.nan)
+        exponent = np.where(rng.random(n) < own["lapse"], 0.0, own.get("exponent", 1.0))
+        return Choosing(
+            *(
+                np.full(n, -1, np.int32),
+                np.full(n, np.nan),
+                rewards,
+                rng.gumbel(size=rewards.shape),
+            ),
+            *(exponent, np.zeros(n) + own.get("threshold", 0.0)),
+            list(RESPONSES).index(self.learner.response),
         )
+
+    def _choice_values(self, values: Values, rows: np.ndarray | None = None) -> dict[str, Any]:
+        filled, rule = with_defaults(self.parameters, values), RESPONSES[self.learner.response]
+        return {p.name: self.by_row(filled[p.name], rows) for p in rule}
+
+    def _rating(
+        self, values: Values, support: np.ndarray, rows: np.ndarray
+    ) -> tuple[Any, Any, Any]:
+        """What the rule for ratings takes: activations, scales and values."""
+        filled = {LIMIT.name: LIMIT.default, **with_defaults(self.parameters, values)}
+        own = {name: self.by_row(filled[name], rows) for name in (*RATING, LAPSE.name, LIMIT.name)}
+        return support[:, 0], self.scales.on(rows), own

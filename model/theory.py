@@ -6,25 +6,41 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from .lists import Lists, listed
 from .parameters import Parameter
 
 
 class Task(NamedTuple):
-    """What a participant will meet. Cues and outcomes are numbered from 0."""
+    """What one participant will meet. Their cues, outcomes and patterns are numbered from 0."""
 
     cues: int
-    outcomes: int
-    showings: np.ndarray  # for each cue, the most trials on which anyone learns about it
+    outcomes: int  # for a learner of rewards, the options
+    showings: np.ndarray  # for each cue, the trials on which it is learned about
     salience: np.ndarray  # for each cue
+    background: int  # the number of the background cue, or -1
+    patterns: Lists  # the different sets of cues that are learned about: see `pattern_table`
 
 
 class Lesson(NamedTuple):
     """One trial to learn from."""
 
     cues: np.ndarray  # the numbers of the cues present
+    outcomes: Any  # the numbers of the outcomes to learn about, to loop over
     salience: np.ndarray  # for each cue, present or not
-    present: np.ndarray  # for each outcome: 1 if it occurred, else 0
+    present: np.ndarray  # for each outcome: 0 if it is absent, else its size (as a rule, 1)
     activation: np.ndarray  # for each outcome, from `predict`; `update` may overwrite it
+    pattern: int  # the number of this set of cues
+    chosen: int  # for a learner of rewards: the option chosen,
+    reward: float  # and what it paid, or NaN if that was not shown
+
+
+def pattern_table(task: Task) -> np.ndarray:
+    """Cues by patterns: 1 where the cue is part of the pattern, else 0."""
+    table = np.zeros((task.cues, len(task.patterns.edges) - 1))
+    for pattern in range(table.shape[1]):
+        for i in listed(task.patterns, pattern):
+            table[i, pattern] = 1.0
+    return table
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,14 +55,27 @@ class Theory:
         `start(task, p)` returns the state before learning: an array, or a tuple of arrays.
     predict
         `predict(state, p, cues, activation)` fills in `activation`, which holds a 0 for each
-        outcome. It changes no state, as it is also called for options and test trials.
+        outcome. It learns nothing, as it is also called for options and test trials.
     update
         `update(state, p, lesson)` changes the state's arrays in place.
+    attention
+        `attention(state, p, cues, i)` returns the attention to cue `i` when `cues` are shown.
+    learns_from
+        With "rewards", it learns what its own choices pay, and its outcomes are the options.
+    response, response_parameters
+        Its choice rule unless another is asked for, and any parameters of that rule to which it
+        gives defaults and bounds of its own.
     load
         For a rule that can overshoot: how the saliences of a trial's cues combine (`np.add` or
         `np.maximum`) into the share of its error that a rate of 1 would correct.
     background
-        Whether replay may give it the background cue.
+        When replay gives it the background cue. "optional" leaves that to the `Learner`.
+    configural
+        Whether each compound always has a cue of its own.
+    bounded
+        Whether its weights stay near lambda, so that one ten times as great means divergence.
+    most_cues, most_patterns
+        How many one participant may meet, if its time or memory grows faster than they do.
     weights_only
         Whether `learn` can take it: its state is one matrix of cues by outcomes, in which each
         outcome learns apart from the others, and stays at 0 until it first occurs.
@@ -60,8 +89,16 @@ class Theory:
     start: Callable[[Task, Any], Any]
     predict: Callable[[Any, Any, np.ndarray, np.ndarray], None]
     update: Callable[[Any, Any, Lesson], None]
+    attention: Callable[[Any, Any, np.ndarray, int], float] | None = None
+    learns_from: Literal["outcomes", "rewards"] = "outcomes"
+    response: Literal["luce", "softmax", "threshold"] = "luce"
+    response_parameters: Sequence[Parameter] = ()
     load: np.ufunc | None = None
-    background: bool = True
+    background: Literal["optional", "always", "never", "without cues"] = "optional"
+    configural: bool = False
+    bounded: bool = True
+    most_cues: int | None = None
+    most_patterns: int | None = None
     weights_only: bool = False
     corpus_values: Mapping[str, float] = field(default_factory=dict)
     equilibrium: Literal["regression", "regression where present", "share", "count"] | None = None

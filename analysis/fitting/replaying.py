@@ -8,7 +8,8 @@ import pandas as pd
 
 from ...model.choice import log_inverse_activation, negative_activation
 from ...model.errors import InputError
-from ...model.sessions import Sessions, option_index
+from ...model.responses import cells, option_index
+from ...model.sessions import Sessions
 from ...tables.problems import notice
 from ...tables.trials import as_trials
 from .spec import LearnerSpec, as_spec
@@ -39,16 +40,22 @@ def replay(
     -------
     pandas.DataFrame
         The table, with the probabilities `p_target` and `p_choice`. Each is NaN where there is no
-        such option.
+        such option. A table with ratings also gains `predicted_rating`, and `p_rating`, the
+        probability of the rating that was given.
     """
     trials, spec = as_trials(trials), as_spec(spec)
     sessions = sessions_of(trials, spec)
     checked = sessions.checked(spec.values | values)
-    probabilities = sessions.probabilities(checked)
-    target, choice = options_of(trials, "target"), options_of(trials, "choice")
+    support = sessions.support(checked)
+    probabilities = sessions.probabilities(checked, support)
+    target, choice = options_of(trials, "target"), sessions.responses.choices
     added = {"p_target": pick(probabilities, target), "p_choice": pick(probabilities, choice)}
+    if sessions.is_rating.any():
+        added["predicted_rating"] = sessions.predicted_ratings(checked, support)
+        likelihood = sessions.likelihood(checked, support=support)
+        added["p_rating"] = np.where(sessions.is_rating, likelihood, np.nan)
     if activations:
-        activation = pick(sessions.support(checked), target)
+        activation = pick(support, np.where(sessions.is_rating, 0, target))
         added["activation"] = activation
         added["negative_activation"] = negative_activation(activation)
         added["log_inverse_activation"] = log_inverse_activation(activation)
@@ -95,10 +102,7 @@ def replay_weights(
 
 def sessions_of(trials: pd.DataFrame, spec: LearnerSpec) -> Sessions:
     """A checked trial table, coded for replay."""
-    cues, outcomes, options, learn = (
-        _cells(trials[name]) for name in ("cues", "outcomes", "options", "learn")
-    )
-    return Sessions(cues, outcomes, options, learn, first_rows(trials), spec)
+    return Sessions.of(trials, first_rows(trials), spec)
 
 
 def first_rows(trials: pd.DataFrame) -> np.ndarray:
@@ -108,13 +112,7 @@ def first_rows(trials: pd.DataFrame) -> np.ndarray:
 
 def options_of(trials: pd.DataFrame, column: str) -> np.ndarray:
     """The index of the option that `column` names on each row, or -1."""
-    return option_index(_cells(trials["options"]), _cells(trials[column]))
-
-
-def _cells(column: pd.Series) -> list[Any]:
-    """As `tolist`, but equal cells share one object."""
-    codes, values = pd.factorize(column, use_na_sentinel=False)
-    return values.to_numpy(object)[codes].tolist()
+    return option_index(cells(trials["options"]), cells(trials[column]))
 
 
 def pick(by_option: np.ndarray, index: np.ndarray) -> np.ndarray:

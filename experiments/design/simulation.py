@@ -7,12 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ...model.choice import draw
 from ...model.errors import InputError
+from ...model.events import split_options
 from ...model.learner import Learner
 from ...model.learners import LEARNERS
 from ...model.parameters import Values
-from ...model.sessions import Sessions, split_options
+from ...model.responses import Responses, has_payoffs, payoffs
+from ...model.sessions import Sessions
 from ...model.streams import random_stream
 from ...tables.outputs import output_folder
 from ...tables.record import Record
@@ -56,8 +57,7 @@ def simulate(
         trials = cohort(paradigm, settings, seeds)
         sessions = sessions_for(trials, learner)
         people = draw_people(sessions, values, spread, rng)
-        chosen = draw(sessions.probabilities(people), rng)
-        trials["choice"] = choice_cells(trials["options"], chosen)
+        trials = answered(trials, sessions.draw(people, rng))
         if to:
             _write_logs(trials, paradigm, settings, seeds, sessions.learner, people, to)
     return trials
@@ -87,8 +87,8 @@ def sessions_for(trials: pd.DataFrame, learner: str | Learner) -> Sessions:
     """A cohort's trials as `learner` sees them."""
     if isinstance(learner, str):
         learner = Learner.checked({"learner": learner}, "simulation")
-    cells = (trials[name].tolist() for name in ("cues", "outcomes", "options", "learn"))
-    return Sessions(*cells, np.flatnonzero(trials["trial"] == 1), learner)  # type: ignore
+    unanswered = {name: column for name, column in trials.items() if name != "choice"}
+    return Sessions.of(unanswered, np.flatnonzero(trials["trial"] == 1), learner)
 
 
 def draw_people(
@@ -99,7 +99,8 @@ def draw_people(
         raise InputError(f"The spread must be from 0 to 3, not {spread}.")
     people = dict(sessions.checked(dict(medians)))
     for name, parameter in sessions.parameters.items():
-        if not parameter.personal or (parameter.follows and name not in medians):
+        optional = parameter.follows or not parameter.free
+        if not parameter.personal or (optional and name not in medians):
             continue
         median, (least, most) = people.get(name, parameter.default), parameter.allowed
         shift = rng.normal(0, spread, sessions.participants)
@@ -107,6 +108,18 @@ def draw_people(
             most = np.maximum(median, min(most, sessions.fastest_rate(people)))
         people[name] = np.clip(parameter.unlink(parameter.link(median) + shift), least, most)
     return people
+
+
+def answered(trials: pd.DataFrame, responses: Responses) -> pd.DataFrame:
+    """`trials` with these choices and ratings, and with what the choices paid."""
+    trials = trials.assign(choice=choice_cells(trials["options"], responses.choices))
+    if not np.isnan(responses.ratings).all():
+        trials["rating"] = responses.ratings
+    if has_payoffs(trials):
+        paid = payoffs(trials["rewards"], int(responses.choices.max(initial=0)) + 1)
+        shown = (responses.choices >= 0) & (trials["learn"] == 1)
+        trials["reward"] = np.where(shown, paid[np.arange(len(paid)), responses.choices], np.nan)
+    return trials
 
 
 def choice_cells(options: pd.Series, chosen: np.ndarray) -> pd.Series:
@@ -143,7 +156,7 @@ def _write_logs(
             columns=paradigm.columns_of(paradigm.unchecked_trials(settings, group, seeds[number])),
             simulated=True,
             versions=versions,
-            details={"learner": learner.learner, **own},
+            details={"learner": learner.name, **own},
         )
         write_table(log, folder / f"{name}.csv")
         (folder / f"{name}.json").write_text(record.model_dump_json(indent=1), encoding="utf-8")

@@ -59,7 +59,7 @@ def learn_block(
         for j in range(len(activation)):
             activation[j] = 0.0
         predict(weights, p, cues, activation)
-        update(weights, p, Lesson(cues, salience, present, activation))
+        update(weights, p, Lesson(cues, range(width), salience, present, activation, -1, -1, 0.0))
         for k in range(len(watched)):
             for j in range(width):
                 history[step, first + j, k] = weights[watched[k], j]

@@ -15,6 +15,15 @@ LEARNERS = (
     "no-cue-competition",
     "counts",
     "adaptive-memory",
+    "mackintosh",
+    "pearce-kaye-hall",
+    "le-pelley",
+    "van-hamme-wasserman",
+    "pearce",
+    "unique-cue",
+    "kalman",
+    "exit",
+    "q-learning",
 )
 
 

@@ -36,13 +36,13 @@ class State(NamedTuple):
     filters: np.ndarray  # cues by outcomes
     samples: np.ndarray  # for each outcome, the cues' series end to end
     first: np.ndarray  # where each cue's series begins
-    seen: np.ndarray  # and how long it is so far
+    seen: np.ndarray  # and how long it is so far, for each outcome
 
 
 def start(task: Task, p: Any) -> State:
     shape = task.cues, task.outcomes
     samples = np.zeros((task.outcomes, task.showings.sum()))
-    first, seen = np.cumsum(task.showings) - task.showings, np.zeros(task.cues, np.int64)
+    first, seen = np.cumsum(task.showings) - task.showings, np.zeros(shape, np.int64)
     return State(np.zeros(shape), np.zeros(shape, FILTER), samples, first, seen)
 
 
@@ -52,15 +52,15 @@ def predict(state: State, p: Any, cues: np.ndarray, activation: np.ndarray) -> N
 
 def update(state: State, p: Any, lesson: Lesson) -> None:
     for i in lesson.cues:
-        t = int(state.seen[i])
-        for j in range(len(lesson.present)):
+        for j in lesson.outcomes:
+            t = int(state.seen[i, j])
             line, series = state.filters[i, j], state.samples[j, state.first[i] :]
             series[t] = lesson.present[j]
             error = abs(series[t] - line["next"])
             refit(line, series, t, GROW if error <= p.critical_error + ROUNDING else -SHRINK)
             expected = min(line["next"], 1.0) if line["next"] > ROUNDING else 0.0
             state.V[i, j] = lesson.salience[i] * expected
-        state.seen[i] += 1
+            state.seen[i, j] += 1
 
 
 def refit(line: Any, samples: np.ndarray, t: int, change: int) -> None:

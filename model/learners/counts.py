@@ -18,7 +18,7 @@ from .rescorla_wagner import predict, start
 def update(V: np.ndarray, p: Any, lesson: Lesson) -> None:
     for i in lesson.cues:
         step = lesson.salience[i] * (p.rate * p.limit)
-        for j in range(len(lesson.present)):
+        for j in lesson.outcomes:
             V[i, j] += step * lesson.present[j]
 
 
@@ -27,7 +27,8 @@ THEORY = Theory(
     start,
     predict,
     update,
-    background=False,
+    background="never",
+    bounded=False,
     weights_only=True,
     corpus_values={"rate": 1.0, "rate_absent": 1.0, "limit": 1.0},
     equilibrium="count",

@@ -18,7 +18,7 @@ def update(V: np.ndarray, p: Any, lesson: Lesson) -> None:
     present, rate, rate_absent, limit = lesson.present, p.rate, p.rate_absent, p.limit
     for i in lesson.cues:
         alpha = lesson.salience[i]
-        for j in range(len(present)):
+        for j in lesson.outcomes:
             beta = rate if present[j] else rate_absent
             V[i, j] += alpha * beta * (limit * present[j] - V[i, j])
 

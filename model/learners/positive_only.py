@@ -13,13 +13,14 @@ from .rescorla_wagner import predict, start
 
 
 def update(V: np.ndarray, p: Any, lesson: Lesson) -> None:
-    cues, salience, present, activation = lesson
+    present, activation, rate, limit = lesson.present, lesson.activation, p.rate, p.limit
     step = activation  # Each outcome's step is worked out once, in the place of its activation.
-    for j in range(len(present)):
-        step[j] = present[j] * p.rate * (p.limit - activation[j])
-    for i in cues:
-        alpha = salience[i]
-        for j in range(len(present)):
+    for j in lesson.outcomes:
+        beta = rate if present[j] else 0.0
+        step[j] = beta * (limit * present[j] - activation[j])
+    for i in lesson.cues:
+        alpha = lesson.salience[i]
+        for j in lesson.outcomes:
             V[i, j] += alpha * step[j]
 
 

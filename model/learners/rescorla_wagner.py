@@ -26,14 +26,15 @@ def predict(V: np.ndarray, p: Any, cues: np.ndarray, activation: np.ndarray) -> 
 
 
 def update(V: np.ndarray, p: Any, lesson: Lesson) -> None:
-    cues, salience, present, activation = lesson
+    present, activation = lesson.present, lesson.activation
+    rate, rate_absent, limit = p.rate, p.rate_absent, p.limit
     step = activation  # Each outcome's step is worked out once, in the place of its activation.
-    for j in range(len(present)):
-        beta = p.rate * present[j] + p.rate_absent * (1 - present[j])
-        step[j] = beta * (p.limit * present[j] - activation[j])
-    for i in cues:
-        alpha = salience[i]
-        for j in range(len(present)):
+    for j in lesson.outcomes:
+        beta = rate if present[j] else rate_absent
+        step[j] = beta * (limit * present[j] - activation[j])
+    for i in lesson.cues:
+        alpha = lesson.salience[i]
+        for j in lesson.outcomes:
             V[i, j] += alpha * step[j]
 
 

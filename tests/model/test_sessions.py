@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from cuelab.model.adaptive_memory import track_series
 from cuelab.model.errors import InputError
 from cuelab.model.learner import Learner
-from cuelab.model.sessions import Sessions, choice_probabilities, option_index
+from cuelab.model.responses import option_index
+from cuelab.model.sessions import Sessions, choice_probabilities
 
 RULES = "rescorla-wagner", "positive-only", "no-cue-competition", "counts"
 
