@@ -1,4 +1,8 @@
-"""The parametric bootstrap: refits to responses simulated from a fit."""
+"""The parametric bootstrap: refits to responses simulated from a fit.
+
+Plain percentiles take the estimated variances for the true ones, and so are too narrow in small
+studies. They are widened here, by amounts that vanish in large ones.
+"""
 
 from functools import partial
 
@@ -7,9 +11,10 @@ import pandas as pd
 
 from ...model.errors import InputError
 from .model import FittedModel
+from .significance import CRITICAL_Z, t_tests
 
 
-def percentile_intervals(fit: FittedModel, runs: int, seed: int) -> pd.DataFrame:
+def bootstrap_intervals(fit: FittedModel, runs: int, seed: int) -> pd.DataFrame:
     """See `MixedFit.bootstrap`."""
     from ..parallel.runner import run_many
 
@@ -18,10 +23,41 @@ def percentile_intervals(fit: FittedModel, runs: int, seed: int) -> pd.DataFrame
     draws = pd.DataFrame(run_many(partial(_resample, fit), runs, seed, label="Bootstrap"))
     fixed = pd.DataFrame({"group": "", "term": fit.names, "other": ""})
     labels = pd.concat([fixed, fit.variances()[list(fixed)]], ignore_index=True)
-    low, high = draws.quantile(0.025), draws.quantile(0.975)
-    return labels.assign(
-        estimate=_estimates(fit, fit.names), low=low, high=high, runs=draws.count()
-    )
+    estimate, ends = _estimates(fit, fit.names), np.array(draws.quantile([0.025, 0.975]))
+    is_fixed, is_sd = labels.index < len(fixed), (labels["other"] == "").to_numpy()
+    is_sd = is_sd & ~is_fixed
+    ends[:, is_fixed] = fit.estimates + _widening(fit) * (ends[:, is_fixed] - fit.estimates)
+    ends[:, is_sd] = _with_pivot(estimate[is_sd], ends[:, is_sd], _sampling_variances(fit))
+    return labels.assign(estimate=estimate, low=ends[0], high=ends[1], runs=draws.count())
+
+
+def _widening(fit: FittedModel) -> np.ndarray:
+    """How many times as wide as Wald's each coefficient's own interval is."""
+    if fit.result.hessian is None:
+        fit = FittedModel(fit.design, fit.family, fit.response, fit.estimator, fit)
+    tests = t_tests(fit, np.eye(len(fit.names)))
+    return (tests.high - tests.estimate) / (CRITICAL_Z * tests.se)
+
+
+def _with_pivot(sds: np.ndarray, ends: np.ndarray, sampling: np.ndarray) -> np.ndarray:
+    """The intervals of SDs, stretched to hold those that are exact for a mean square.
+
+    A mean square is a variance plus its sampling variance, and its error is a ratio. So if refits
+    fall to half of the estimate, the truth may be twice it.
+    """
+    reflected = (sds**2 + sampling) ** 2 / (ends[::-1] ** 2 + sampling) - sampling
+    low, high = np.sqrt(np.maximum(reflected, 0))
+    return np.array([np.minimum(ends[0], low), np.maximum(ends[1], high)])
+
+
+def _sampling_variances(fit: FittedModel) -> np.ndarray:
+    """For each SD, roughly the error variance of one level's effect. The residual SD has none."""
+    information = fit.at_modes().weights.sum()
+    found = [
+        (c.transform**2).sum(axis=1) * fit.groups[c.group] / information
+        for c in fit.design.components
+    ]
+    return np.concatenate([*found, [0] * (fit.family.residual_sd(fit.extras) is not None)])
 
 
 def _estimates(fit: FittedModel, names: list[str]) -> np.ndarray:

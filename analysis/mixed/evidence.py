@@ -54,7 +54,8 @@ def bayes_factor(
     prior_sd
         The SD of a normal prior about 0, in the units of `estimate`: one, or one for each row.
     direction
-        ``"positive"`` or ``"negative"`` keeps only that half of the prior.
+        ``"positive"`` or ``"negative"`` keeps only that half of the prior. "no effect" then
+        means none of that sign, and a large effect of the other sign gets that verdict too.
     threshold
         How many times likelier the data must be under one hypothesis, for a verdict.
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
+from scipy.special import chdtrc, chdtri, fdtri
 
 from ...model.errors import InputError
 from .design import Design, distinct
@@ -20,7 +20,8 @@ def likelihood_ratio(first: FittedModel, second: FittedModel) -> pd.DataFrame:
 
     `p_chi2` is lme4's p-value, which is too small for fixed effects in small studies. So if only
     fixed effects differ, `p` is their F test in the larger model, on `df` and `df_error` degrees
-    of freedom. Otherwise it is `p_chi2`.
+    of freedom. If only random effects differ, it is `p_chi2`. If both do, chi2 is first shrunk by
+    the ratio of Wald's critical value to that F test's.
     """
     fits = small, large = sorted([first, second], key=lambda fit: len(fit.parameters))
     if not np.array_equal(small.used, large.used) or not np.array_equal(
@@ -42,11 +43,13 @@ def likelihood_ratio(first: FittedModel, second: FittedModel) -> pd.DataFrame:
     if not (small.converged and large.converged):
         chi2 = np.nan
     p, df_error = (p_chi2 := chdtrc(df, chi2)), np.nan
-    if len(added) == df and large.converged:
+    if len(added) and large.converged:
         if large.method == "ml" and "reml" in large.family.estimators:
             large = FittedModel(large.design, large.family, large.response, "reml", large)
         test = f_test(large, large.family.contrasts(added))
         p, df_error = test.p, test.df
+        if (count := len(added)) < df:
+            p = chdtrc(df, chi2 * chdtri(count, 0.05) / (count * fdtri(count, df_error, 0.95)))
     results = {"chi2": chi2, "df": df, "df_error": df_error, "p": p, "p_chi2": p_chi2}
     return pd.DataFrame(
         [(fit.formula, len(fit.parameters), fit.llf, fit.aic, fit.bic) for fit in fits],

@@ -11,9 +11,10 @@ import numpy as np
 import pandas as pd
 
 from . import inference, prediction, summary
-from .bootstrap import percentile_intervals
+from .bootstrap import bootstrap_intervals
 from .evidence import bayes_factor, equivalence
 from .model import FittedModel, Model
+from .notes import notes
 from .significance import JointTest, Tests, f_test, t_tests
 from .term_tests import term_tests
 
@@ -33,6 +34,9 @@ class MixedModel(Model):
         response, estimator = np.array(response, dtype=float), estimator or self.estimator
         return MixedFit(self.design, self.family, response, estimator, self, standard_errors)
 
+    def __repr__(self) -> str:
+        return summary.assumed_as_text(self)
+
 
 class MixedFit(FittedModel, MixedModel):
     """A fitted mixed model. Print it for a summary. See `fit_mixed`, and `FittedModel` for more."""
@@ -40,7 +44,7 @@ class MixedFit(FittedModel, MixedModel):
     @cached_property
     def notes(self) -> list[str]:
         """Sentences on dropped rows, separation, boundaries and convergence."""
-        return summary.notes(self)
+        return notes(self)
 
     def coefficients(self) -> pd.DataFrame:
         """Tests and 95% intervals: term, estimate, se, z, p, low, high, df, p_wald. See `test`."""
@@ -78,10 +82,10 @@ class MixedFit(FittedModel, MixedModel):
     def marginal_means(
         self, factors: str | Sequence[str], at: Mapping[str, Any] | None = None
     ) -> pd.DataFrame:
-        """Log-odds and probabilities for each combination of `factors`, as emmeans gives them.
+        """The linear predictor and the mean response for each combination of `factors`.
 
-        Other factors are averaged with equal weights, and numbers are held at their means. `at`
-        gives other values or levels, one or a list for each column.
+        As in emmeans, other factors are averaged with equal weights, and numbers are held at their
+        means. `at` gives other values or levels, one or a list for each column.
         """
         return inference.marginal_means(self, factors, at or {})
 
@@ -107,12 +111,12 @@ class MixedFit(FittedModel, MixedModel):
         return self.mean(prediction.linear_predictor(self, data, random))
 
     def bootstrap(self, runs: int = 1000, seed: int = 0) -> pd.DataFrame:
-        """95% percentile intervals from refits to simulated responses, on every core.
+        """95% intervals from refits to simulated responses: percentiles, widened in small studies.
 
         There is a row for each fixed effect (its `group` is empty), SD and correlation. `runs`
         counts the refits that gave it a value.
         """
-        return percentile_intervals(self, runs, seed)
+        return bootstrap_intervals(self, runs, seed)
 
     def __repr__(self) -> str:
         return summary.as_text(self)

@@ -1,136 +1,47 @@
 """A fit in words and tables, for a terminal or a notebook."""
 
 import textwrap
+from collections.abc import Callable
 from html import escape
-from itertools import combinations
 
-import numpy as np
 import pandas as pd
 
-from ...tables.problems import listing
 from . import inference
-from .design import Component, Design, distinct
-from .model import FittedModel
-from .separation import name_cells
-from .significance import LEAST_DF, t_tests
+from .model import FittedModel, Model
+from .notes import notes
 
-MOST_NAMED_CELLS = 6
-# Log-odds that vary this much put nearly every group at floor or ceiling.
-HUGE_SD = 5.0
 METHODS = {"ml": "maximum likelihood", "reml": "REML", "penalised": "penalised likelihood"}
-
-
-def notes(fit: FittedModel) -> list[str]:
-    """What a reader must know about the fit. The last sentence is the verdict."""
-    design, found = fit.design, []
-    if fit.dropped:
-        rows = len(fit.response)
-        found.append(f"Dropped {fit.dropped:,} of {rows:,} rows for missing values.")
-    if fit.separated:
-        totals, cells = design.by_pattern(fit.totals), []
-        for boundary, sides in enumerate(fit.family.sides(design)):
-            if (marks := fit.separation[boundary]).any():
-                above = np.nan_to_num(fit.family.above(fit.response[design.usable], boundary))
-                cells += name_cells(
-                    design, marks, design.by_pattern(design.by_cell(above)), totals, sides
-                )
-        cells = list(dict.fromkeys(cells))
-        if len(cells) > MOST_NAMED_CELLS:
-            cells[MOST_NAMED_CELLS:] = [f"and so on in {len(cells) - MOST_NAMED_CELLS} more cells"]
-        found.append(f"Separation: {'; '.join(cells)}.")
-    if fit.penalised:
-        reason = "Maximum likelihood has no finite answer, so the" if fit.separated else "The"
-        found.append(f"{reason} estimates are penalised by Jeffreys' prior (Firth 1993).")
-    found += _design_notes(design, fit.totals)
-    if not fit.converged:
-        return [*found, f"The fit failed: {fit.result.failure}. No tests are shown."]
-    _, root = design.unpack(fit.parameters)
-    residual = fit.family.residual_sd(fit.extras)
-    for component in design.components:
-        own = root[component.rows, component.rows]
-        if residual is None and np.linalg.norm(own, 2) > HUGE_SD:
-            found.append(
-                f"The variance by {component.group} is so large that most of its levels are at "
-                "floor or ceiling. The Laplace approximation is poor there, so do not rely on the "
-                "estimates."
-            )
-        found += _boundary_notes(component, own / (residual or 1))
-    untested = t_tests(fit, np.eye(len(fit.names))).df < LEAST_DF
-    if untested.any():
-        found.append(
-            f"There is no test of {listing(np.array(fit.names)[untested])}: the fixed effects use "
-            "up every level of a grouping factor, and leave no degrees of freedom. Take that "
-            "random term out of the formula, or collect more levels."
-        )
-    return [*found, "The fit converged."]
-
-
-def _design_notes(design: Design, totals: np.ndarray) -> list[str]:
-    found, seen = [], totals > 0
-    with_intercept = {c.group for c in design.components if () in c.term.terms}
-    for component in design.components:
-        term, group = component.term, component.group
-        responses = np.bincount(component.codes, totals)
-        if responses.max() == 1:
-            found.append(
-                f"Each {group} has only one response, so the data do not determine its variance."
-            )
-            continue
-        for name in design.formula.columns_in(term.terms):
-            if name in design.factors and not term.correlated:
-                found.append(
-                    f"With || a factor's contrasts vary independently by {group}; lme4 does that "
-                    "only for numeric columns."
-                )
-            pairs = distinct([component.codes, design.values[name]])[0][seen]
-            if group in with_intercept and len(np.unique(pairs)) == np.count_nonzero(responses) > 0:
-                found.append(
-                    f"{name} never varies within one {group}, so the data do not determine its "
-                    "random slope. Take that out of the formula."
-                )
-    for first, second in combinations(design.components, 2):
-        levels = distinct([first.codes, second.codes])[0].max()
-        if set(first.names) & set(second.names) and levels == second.codes.max():
-            found.append(
-                f"{first.group} and {second.group} group the rows alike, so only the sum of their "
-                "variances is determined."
-            )
-    return list(dict.fromkeys(found))
-
-
-def _boundary_notes(component: Component, root: np.ndarray) -> list[str]:
-    group, names = component.group, component.names
-    spreads = np.linalg.svd(root, compute_uv=False)
-    rank = np.count_nonzero(spreads > 1e-4)
-    found = []
-    factor = component.transform @ root
-    zero = [name for name, row in zip(names, factor, strict=True) if not row.any()]
-    if zero:
-        found.append(f"The variance of {', '.join(zero)} by {group} is estimated as zero.")
-    elif rank < len(names) == 2:
-        sign = "+" if factor[0] @ factor[1] > 0 else "-"
-        found.append(
-            f"The correlation of {' and '.join(names)} by {group} is estimated as {sign}1."
-        )
-    elif rank < len(names):
-        found.append(
-            f"The {len(names)} random effects by {group} are perfectly correlated in some "
-            f"combination: the estimates vary in only {rank} of {len(names)} directions."
-        )
-    return found
+TESTS = "p is a t test on df degrees of freedom. p_wald takes the variances as known."
+LEFT = ("group", "term", "correlations", "verdict")
 
 
 def as_text(fit: FittedModel) -> str:
     parts = ["\n".join(_heading(fit))]
-    parts += [f"{title}\n{_aligned(table)}" for title, table in _tables(fit).items()]
-    return "\n\n".join([*parts, "\n".join(textwrap.fill(note, 100) for note in notes(fit))])
+    parts += [table_as_text(title, table) for title, table in _tables(fit).items()]
+    return "\n\n".join([*parts, "\n".join(textwrap.fill(note, 100) for note in _footing(fit))])
+
+
+def assumed_as_text(model: Model) -> str:
+    fixed = pd.DataFrame({"term": model.names, "value": model.estimates})
+    return "\n\n".join(
+        [
+            f"{model.family.title}, with assumed values\nFormula: {model.formula}",
+            table_as_text("Random effects", _random_effects(model)),
+            table_as_text(f"Fixed effects, in {model.family.scale}", fixed),
+        ]
+    )
+
+
+def table_as_text(title: str, table: pd.DataFrame) -> str:
+    """Any table of tests, in the style of a fit's summary."""
+    return f"{title}\n{_aligned(_as_words(table))}"
 
 
 def as_html(fit: FittedModel) -> str:
     parts = [f"<p>{'<br>'.join(map(escape, _heading(fit)))}</p>"]
     for title, table in _tables(fit).items():
         parts += [f"<p><strong>{title}</strong></p>", table.to_html(index=False, border=0)]
-    return "\n".join([*parts, f"<p>{'<br>'.join(map(escape, notes(fit)))}</p>"])
+    return "\n".join([*parts, f"<p>{'<br>'.join(map(escape, _footing(fit)))}</p>"])
 
 
 def _heading(fit: FittedModel) -> list[str]:
@@ -158,28 +69,49 @@ def _heading(fit: FittedModel) -> list[str]:
     return lines
 
 
+def _footing(fit: FittedModel) -> list[str]:
+    return [TESTS] * fit.converged + notes(fit)
+
+
 def _tables(fit: FittedModel) -> dict[str, pd.DataFrame]:
     """The tables with their numbers as text. A failed fit has none."""
     if not fit.converged:
         return {}
-    random, fixed = fit.variances(), inference.coefficients(fit)
+    columns = ["term", "estimate", "se", "low", "high", "z", "df", "p", "p_wald"]
+    return {
+        "Random effects": _random_effects(fit),
+        f"Fixed effects, in {fit.family.scale}, with 95% intervals": _as_words(
+            inference.coefficients(fit).filter(columns)
+        ),
+    }
+
+
+def _random_effects(model: Model) -> pd.DataFrame:
+    random, rows = model.variances(), []
     pairs = random[random["other"] != ""]
-    rows = []
     for group, term, sd in random.loc[random["other"] == "", ["group", "term", "sd"]].to_numpy():
         earlier = pairs.loc[(pairs["group"] == group) & (pairs["other"] == term), "correlation"]
         correlations = " ".join(f"{value:5.2f}" for value in earlier.dropna())
         rows.append((group, term, _number(sd**2), _number(sd), correlations))
-    random = pd.DataFrame(rows, columns=["group", "term", "variance", "sd", "correlations"])
-    for column in ("estimate", "se", "low", "high"):
-        fixed[column] = fixed[column].map(_number)
-    fixed["z"] = fixed["z"].map("{:.2f}".format)
-    fixed["df"] = fixed["df"].map("{:.1f}".format)
-    for column in ("p", "p_wald"):
-        fixed[column] = fixed[column].map(lambda p: "<0.0001" if p < 1e-4 else f"{p:.4f}")
-    return {
-        "Random effects": random if len(pairs) else random.drop(columns="correlations"),
-        f"Fixed effects, in {fit.family.scale}, with 95% intervals": fixed,
+    table = pd.DataFrame(rows, columns=["group", "term", "variance", "sd", "correlations"])
+    return table if len(pairs) else table.drop(columns="correlations")
+
+
+def _as_words(table: pd.DataFrame) -> pd.DataFrame:
+    """Each number as its column is usually written, and nothing where there is none."""
+    styles: dict[str, Callable[[float], str]] = {"df": "{:.1f}".format}
+    styles |= dict.fromkeys(["z", "F"], "{:.2f}".format)
+    styles |= dict.fromkeys(["p", "p_wald", "p_equivalence"], _p)
+    styles |= dict.fromkeys(["bf10", "prior_sd_low", "prior_sd_high"], "{:.3g}".format)
+    written = {
+        name: ["" if pd.isna(value) else styles.get(name, _number)(value) for value in table[name]]
+        for name in map(str, table.select_dtypes(float))
     }
+    return table.assign(**written).astype(str)
+
+
+def _p(value: float) -> str:
+    return "<0.0001" if value < 1e-4 else f"{value:.4f}"
 
 
 def _number(value: float) -> str:
@@ -190,6 +122,6 @@ def _aligned(table: pd.DataFrame) -> str:
     columns = []
     for name, column in table.items():
         cells = [str(name), *column]
-        justify = str.ljust if name in ("group", "term", "correlations") else str.rjust
+        justify = str.ljust if name in LEFT else str.rjust
         columns.append([justify(cell, max(map(len, cells))) for cell in cells])
     return "\n".join(("  " + "  ".join(row)).rstrip() for row in zip(*columns, strict=True))

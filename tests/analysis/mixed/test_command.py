@@ -48,6 +48,7 @@ def test_mistakes_end_in_one_message(cuelab, path):
     for options, message in [
         (["--formula", "y ~ colour + (1|item)"], "no column 'colour'"),
         (["--formula", FORMULA, "--reference", "size"], "COLUMN=LEVEL"),
+        (["--formula", FORMULA, "--direction", "positive"], "needs --prior-sd"),
         (["--formula", FORMULA, "--out", path], path.name),
     ]:
         result = cuelab("mixed", path, *options)
@@ -82,3 +83,12 @@ def test_numbers_with_a_typo_do_not_become_a_factor(table, kind):
 def test_the_response_cannot_predict_itself(table):
     with pytest.raises(InputError, match="both sides"):
         glmer("y ~ y + (1|participant)", table)
+
+
+def test_terms_equivalence_and_bayes_factors_are_printed_and_written(cuelab, table, path, tmp_path):
+    options = "--terms", "--smallest", "0.5", "--prior-sd", "1", "--direction", "positive"
+    result = cuelab("mixed", path, "--formula", FORMULA, *options, "--out", tmp_path / "out.csv")
+    fit, written = glmer(FORMULA, table), pd.read_csv(tmp_path / "out.csv")
+    assert f"{fit.term_tests()['F'][2]:.2f}" in result.stdout and "positive effect" in result.stdout
+    assert_allclose(written["p_equivalence"], fit.equivalence(0.5)["p_equivalence"], rtol=1e-3)
+    assert_allclose(written["bf10"], fit.bayes_factor(1, "positive")["bf10"], rtol=1e-3)

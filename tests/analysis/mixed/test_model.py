@@ -119,6 +119,7 @@ def test_an_assumed_model_is_recovered():
         "y ~ size + (size|person)", data, truth, {"person": [1, 0.8]}, {"person": -0.5}
     )
     assert_allclose(model.params, list(truth.values()))
+    assert "with assumed values" in str(model) and "-0.50" in str(model)
     fit = model.refit(model.simulate(0))
     assert (np.abs(fit.params - model.params) < 3 * fit.bse).all()
     for each, tolerance in [(model, 1e-6), (fit, 0.1)]:

@@ -156,12 +156,33 @@ def test_a_comparison_of_random_effects_keeps_the_chi_squared_test(few):
     assert test["p"] == test["p_chi2"] == pytest.approx(stats.chi2.sf(test["chi2"], 2))
 
 
+def test_a_random_slope_beside_an_effect_does_not_make_its_comparison_bold():
+    model = between_items(0.8, effect=1.5)
+    data = crossed(20, 6, 4).assign(y=model.simulate(1))
+    formulas = "y ~ (1|person) + (1|item)", "y ~ kind + (kind|person) + (1|item)"
+    test = likelihood_ratio(*(glmer(formula, data) for formula in formulas)).iloc[1]
+    shrunk = test["chi2"] * (stats.norm.isf(0.025) / stats.t.isf(0.025, test["df_error"])) ** 2
+    assert 3 < test["df_error"] < 6 and test["p"] > test["p_chi2"]
+    assert test["p"] == pytest.approx(stats.chi2.sf(shrunk, 3))
+
+
+def test_a_bootstrap_of_few_people_is_as_wide_as_the_classical_intervals():
+    data, rng = crossed(6, 1, 20), np.random.default_rng(0)
+    data["y"] = rng.normal(size=6)[data["person"]] + rng.normal(0, 0.1, len(data))
+    means = data.groupby("person")["y"].mean()
+    mean, sd, _ = lmer("y ~ (1|person)", data).bootstrap(300).itertuples()
+    low, high = stats.ttest_1samp(means, 0).confidence_interval()
+    assert mean.high - mean.low == pytest.approx(high - low, rel=0.12)
+    assert sd.high == pytest.approx(means.std() * (5 / stats.chi2.ppf(0.025, 5)) ** 0.5, rel=0.15)
+
+
 @pytest.mark.parametrize("fitter", [glmer, lmer])
 def test_an_effect_that_uses_up_a_grouping_factor_has_no_test(few, fitter):
     fit = fitter("y ~ tone + x + (1|participant) + (1|tone)", few)
     assert list(fit.coefficients()["p"].isna()) == [True, True, True, False]
     assert list(fit.term_tests()["p"].isna()) == [True, False]
     assert "no test of (Intercept), toneHigh" in " ".join(fit.notes)
+    assert "nan" not in str(fit)
 
 
 def test_a_variance_that_is_written_twice_changes_no_test(few):
