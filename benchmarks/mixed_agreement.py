@@ -29,19 +29,22 @@ FORMULAS = [
     "cbind(hits, misses) ~ a + x + (1|g) + (1|h)",
     "y ~ a*x + (1+a*x|g)",
 ]
-# Counts are for glmer alone. clmm needs an intercept, and R's cannot read ||.
+# Counts are for glmer alone. clmm needs an intercept; R's cannot read ||, and takes minutes over
+# the last formula.
 LINEAR = [formula for formula in FORMULAS if "cbind" not in formula]
-ORDINAL = [formula for formula in LINEAR if "~ 0" not in formula and "||" not in formula]
+ORDINAL = [formula for formula in LINEAR[:-1] if "~ 0" not in formula and "||" not in formula]
+# It is slow over correlated slopes too, so the others come twice as often.
+ORDINAL += [formula for formula in ORDINAL if "(1+" not in formula]
 REAL = {
     "cbpp": "cbind(incidence, size - incidence) ~ period + (1|herd)",
     "VerbAgg": "r2 ~ Anger + Gender + btype + situ + (1|id) + (1|item)",
 }
 
 
-def predictors(rng, sizes):
+def predictors(rng, sizes=(8, 15, 30, 60), each=(6, 12, 24), items=(5, 12, 30)):
     """A table and a linear predictor of random size, imbalance and variances, a third of them 0."""
-    groups, items = rng.choice(sizes), rng.choice([5, 12, 30])
-    rows = groups * rng.choice([6, 12, 24])
+    groups, items = rng.choice(sizes), rng.choice(items)
+    rows = groups * rng.choice(each)
     g = rng.choice(groups, rows, p=rng.dirichlet(np.full(groups, rng.choice([1, 50]))))
     h, k, f = (rng.integers(0, levels, rows) for levels in (items, 6, 3))
     a, b, x = rng.random(rows) < rng.choice([0.25, 0.5]), g % 2, rng.normal(size=rows)
@@ -57,7 +60,7 @@ def predictors(rng, sizes):
 
 def choices(number):
     rng = np.random.default_rng(number)
-    table, eta = predictors(rng, [8, 15, 30, 60])
+    table, eta = predictors(rng)
     totals = rng.integers(1, 12, len(eta))
     hits = rng.binomial(totals, expit(eta))
     table = table.assign(y=rng.binomial(1, expit(eta)), hits=hits, misses=totals - hits)
@@ -67,16 +70,16 @@ def choices(number):
 def measures(number):
     """In units from hundredths to hundreds, and with little or much noise."""
     rng = np.random.default_rng([1, number])
-    table, eta = predictors(rng, [8, 15, 30, 60])
+    table, eta = predictors(rng)
     y = rng.normal(eta, rng.choice([0.2, 1, 3])) * rng.choice([0.01, 1, 300])
     return LINEAR[number % len(LINEAR)], table.assign(y=y)
 
 
 def ratings(number):
-    """From 2 to 11 categories of uneven width, of which some may go unused."""
+    """From 2 to 7 categories of uneven width, some perhaps unused. R needs the tables small."""
     rng = np.random.default_rng([2, number])
-    table, eta = predictors(rng, [8, 12, 20])
-    thresholds = np.sort(rng.normal(np.median(eta), 2, rng.choice([1, 2, 4, 6, 10])))
+    table, eta = predictors(rng, [8, 12], [8, 12], [5, 8])
+    thresholds = np.sort(rng.normal(np.median(eta), 2, rng.choice([1, 2, 3, 4, 6])))
     y = 1 + np.searchsorted(thresholds, rng.logistic(eta))
     return ORDINAL[number % len(ORDINAL)], table.assign(y=y)
 
@@ -85,9 +88,9 @@ def ratings(number):
 PEERS = {
     "lme4": ("binomial", "auto", choices, 238),
     "lme4 tight": ("binomial", "auto", choices, 238),
-    "lmerTest": ("gaussian", "reml", measures, 260),
-    "lmerTest ML": ("gaussian", "ml", measures, 130),
-    "ordinal": ("ordinal", "auto", ratings, 132),
+    "lmerTest": ("gaussian", "reml", measures, 130),
+    "lmerTest ML": ("gaussian", "ml", measures, 52),
+    "ordinal": ("ordinal", "auto", ratings, 126),
 }
 
 

@@ -1,177 +1,84 @@
-"""How often each test rejects a true null, how often intervals cover, and what that costs in power.
+"""How often tests reject a true null, how often intervals cover, and what that costs in power."""
 
-The method was chosen on other designs and seeds than these.
-"""
-
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-import pandas as pd
 from harness import Finding
-from mixed_data import EXPERIMENT_1, EXPERIMENT_2, experiment_1, experiment_2
+from mixed_cases import cases
 
-from cuelab.analysis.mixed.fitting import assume_model
+from cuelab.analysis import fit_mixed, likelihood_ratio
 from cuelab.analysis.parallel.runner import run_many
 
-THRESHOLDS = {"1|2": -2.2, "2|3": -1.2, "3|4": -0.4, "4|5": 0.4, "5|6": 1.5}
 
-
-@dataclass
-class Case:
-    """A true model. `tested` holds the coefficients that are 0 under the null."""
-
-    name: str
-    formula: str
-    data: pd.DataFrame
-    sds: dict
-    tested: dict
-    others: dict
-    correlation: float = 0.0
-    family: str = "binomial"
-
-    def model(self, share):
-        truth = {"(Intercept)": 0.7} if self.family != "ordinal" else dict(THRESHOLDS)
-        truth |= self.others | {name: share * size for name, size in self.tested.items()}
-        sds = self.sds | ({"Residual": 1.8} if self.family == "gaussian" else {})
-        correlations = dict.fromkeys(self.sds, self.correlation)
-        return assume_model(self.formula, self.data, truth, sds, correlations, family=self.family)
-
-
-def study(people, items, repeats=1, first_group=0.5, dropout=0.0):
-    """Everyone answers to every item, but may miss up to the share `dropout` of their trials."""
-    rng = np.random.default_rng(people * items)
-    person, item, repeat = np.indices((people, items, repeats)).reshape(3, -1)
-    levels = np.array(list("abcd"))
-    table = pd.DataFrame(
-        {
-            "person": person,
-            "item": item,
-            "group": levels[(person >= first_group * people).astype(int)],
-            "arm": levels[person % 3],
-            "age": rng.normal(size=people)[person],
-            "kind": levels[item % 2],
-            "class": levels[item % 3],
-            "length": rng.normal(size=items)[item],
-            "prime": levels[(person + item + repeat) % 2],
-            "delay": levels[(person + item + repeat) % 4],
-            "time": rng.uniform(-1.5, 1.5, len(person)),
-        }
-    )
-    return table[rng.random(len(table)) >= rng.uniform(0, dropout, people)[person]]
-
-
-def blocking(people):
-    """Table 3 of Nixon (2020) without its condition terms. The variances are assumed."""
-    data = experiment_1(np.random.default_rng(0), people, trials=96)
-    truth = {"(Intercept)": -0.13, "sizeoriginal": 1.35, "cuetone": 1.12}
-    truth["sizeoriginal:cuetone"] = -0.71
-    for rest in (":sizeoriginal", ":cuetone", ":sizeoriginal:cuetone"):
-        truth["conditionpretrained" + rest] = 0
-    sds, effect = (
-        {"participant": [1.0, 0.5], "item": 0.3},
-        {"conditionpretrained": -7 / people**0.5},
-    )
-    return Case(f"Experiment 1, {people} people", EXPERIMENT_1, data, sds, effect, truth, -0.4)
-
-
-def order(people, frequent=2.9, note=""):
-    """Table 4 without its order terms. The variances are assumed."""
-    data = experiment_2(np.random.default_rng(0), people)
-    truth = {"(Intercept)": 1.04, "frequencyb-high": frequent}
-    truth["ordernon-discriminative:frequencyb-high"] = 0
-    sds = {"participant:frequency": 1.5, "item": 0.3}
-    effect = {"ordernon-discriminative": -8 / people**0.5}
-    return Case(f"Experiment 2, {people} people{note}", EXPERIMENT_2, data, sds, effect, truth)
-
-
-def cases():
-    people, crossed = "(1|person)", "(1|person) + (1|item)"
-    # fmt: off
-    for_all = [
-        ("between 10 people", f"group + {people}", study(10, 32), {"person": 0.9},
-         {"groupb": -1.6}, {}),
-        ("between 6 items", f"kind + {crossed}", study(28, 6, 3), {"person": 0.8, "item": 0.8},
-         {"kindb": -1.8}, {}),
-        ("within 10 people, with slopes", "prime + (prime|person)", study(10, 56),
-         {"person": [0.9, 0.9]}, {"primeb": -0.9}, {}, -0.3),
-        ("between 6 items, with slopes for 32 people", "kind + (kind|person) + (1|item)",
-         study(32, 6, 5), {"person": [0.9, 0.9], "item": 0.5}, {"kindb": -1.3}, {}, -0.3),
-        ("F: 4 levels within 12 people, with slopes", "delay + (delay|person)", study(12, 80),
-         {"person": [0.9, 0.8, 0.8, 0.8]}, {"delayb": -0.4, "delayc": -0.8, "delayd": -1}, {}, 0.1),
-    ]
-    binary = [
-        ("between 24 people", f"group + {people}", study(24, 16), {"person": 1.2},
-         {"groupb": -1.3}, {}),
-        ("between 4 and 10 people, with dropout", f"group + {people}", study(14, 40, 1, 0.28, 0.8),
-         {"person": 0.9}, {"groupb": -1.6}, {}),
-        ("between 14 people, 10 trials each", f"group + {people}", study(14, 10), {"person": 1.1},
-         {"groupb": -1.8}, {}),
-        ("a number for each of 12 people", f"age + {people}", study(12, 36), {"person": 1.0},
-         {"age": 0.8}, {}),
-        ("between 12 items", f"kind + {crossed}", study(22, 12, 2), {"person": 0.8, "item": 0.7},
-         {"kindb": -1.1}, {}),
-        ("a number for each of 7 items", f"length + {crossed}", study(25, 7, 2),
-         {"person": 0.8, "item": 0.6}, {"length": 0.8}, {}),
-        ("within 10 people and 6 items", f"prime + {crossed}", study(10, 6, 4),
-         {"person": 0.9, "item": 0.6}, {"primeb": -0.7}, {}),
-        ("a number within 11 people, with slopes", "time + (time|person)", study(11, 40),
-         {"person": [0.9, 0.6]}, {"time": 0.55}, {}, 0.3),
-        ("within 14 people and 10 items, with both slopes", "prime + (prime|person) + (prime|item)",
-         study(14, 10, 4), {"person": [0.9, 0.8], "item": [0.6, 0.7]}, {"primeb": -0.9}, {}, -0.3),
-        ("group by item kind, 18 people and 8 items", "group*kind + (kind|person) + (group|item)",
-         study(18, 8, 5), {"person": [0.9, 0.7], "item": [0.5, 0.6]}, {"groupb:kindb": -1.7},
-         {"groupb": 0.3, "kindb": 0.4}, -0.2),
-        ("F: 3 groups of 4 people", f"arm + {people}", study(12, 36), {"person": 0.8},
-         {"armb": -0.9, "armc": -1.8}, {}),
-        ("F: 3 classes of 2 items", f"class + {crossed}", study(26, 6, 4),
-         {"person": 0.8, "item": 0.6}, {"classb": -1.3, "classc": -2.6}, {}),
-        ("F: 3 classes of 2 items, varying by person", f"class + {crossed} + (1|person:class)",
-         study(24, 6, 5), {"person": 0.8, "item": 0.6, "person:class": 0.6},
-         {"classb": -1.3, "classc": -2.6}, {}),
-        ("between 10 people who do not differ", f"group + {people}", study(10, 36), {"person": 0},
-         {"groupb": -0.6}, {}),
-        ("between 6 items that hardly differ", f"kind + {crossed}", study(20, 6, 2),
-         {"person": 0.8, "item": 0.1}, {"kindb": -0.9}, {}),
-        ("between 12 people at 97% correct", f"group + {people}", study(12, 20), {"person": 0.8},
-         {"groupb": -2.0}, {"(Intercept)": 3.5}),
-    ]
-    # fmt: on
-    for name, right, *rest in for_all + binary:
-        yield Case(name, f"y ~ {right}", *rest)
-    yield from (blocking(179), blocking(20), order(93), order(14, 4.5, ", frequent words at 99.6%"))
-    for family in ("ordinal", "gaussian"):
-        for name, right, *rest in for_all:
-            yield Case(name, f"y ~ {right}", *rest, family=family)
-
-
-def one_study(model, tested, rng):
-    """Both p-values, and whether each tested coefficient's interval and Wald's hold the truth."""
+def one_study(case, model, rng):
+    """Both p-values, and whether each tested contrast's interval and Wald's hold the truth."""
     fit = model.refit(model.simulate(rng))
-    rows = np.eye(len(fit.names))[[fit.names.index(name) for name in tested]]
-    joint, each, truth = fit.joint_test(rows), fit.test(rows), model.params[tested].to_numpy()
+    rows, truth = case.rows(fit.names), case.rows(model.names) @ model.params
+    joint, each = fit.joint_test(rows), fit.test(rows)
     covered = (each.low < truth) & (truth < each.high)
     by_wald = np.abs(each.estimate - truth) < 1.959964 * each.se
-    return joint.p, joint.p_wald, covered.mean(), by_wald.mean(), fit.penalised
+    return joint.p, joint.p_wald, covered.mean(), by_wald.mean()
+
+
+def studies(case, share, runs, seed):
+    """Those of `runs` studies that have a test, with this share of the case's effect."""
+    task = partial(one_study, case, case.model(share))
+    results = np.array(run_many(task, runs, seed, label=case.name))
+    return results[~np.isnan(results[:, 0])]
+
+
+def default_test(case, runs, seed):
+    null, real = studies(case, 0, runs, seed), studies(case, 1, runs // 4, seed + 1)
+    size, power = (null[:, :2] < 0.05).mean(axis=0), (real[:, :2] < 0.05).mean(axis=0)
+    # Each test at the level where it truly rejects 5% of these null studies.
+    fair = (real[:, :2] < np.quantile(null[:, :2], 0.05, axis=0)).mean(axis=0)
+    cover = real[:, 2:].mean(axis=0)
+    return Finding(
+        f"{case.family}: {case.name}",
+        f"null rejected in {size[0]:.1%} of {len(null):,} (Wald {size[1]:.1%}); intervals cover a "
+        f"real effect in {cover[0]:.1%} of {len(real):,} ({cover[1]:.1%}); power {power[0]:.0%} "
+        f"({power[1]:.0%}), at equal size {fair[0]:.0%} ({fair[1]:.0%})",
+    )
+
+
+def one_bootstrap(model, refits, rng):
+    """Whether the intervals of the last coefficient and of the first SD hold the truth."""
+    table = model.refit(model.simulate(rng)).bootstrap(refits, int(rng.integers(2**31)))
+    ends = table.iloc[len(model.names) - 1 :][:2]
+    truth = np.array([model.params.iloc[-1], model.variances()["sd"][0]])
+    return (ends["low"] <= truth).to_numpy() & (truth <= ends["high"]).to_numpy()
+
+
+def bootstrap(case, runs, refits):
+    task = partial(one_bootstrap, case.model(1), refits)
+    effect, sd = np.mean(run_many(task, runs, 8000, label="Bootstraps"), axis=0)
+    return Finding(
+        f"bootstrap, {case.family}: {case.name}, {runs} studies of {refits} refits",
+        f"intervals cover the effect in {effect:.1%}, and the SD in {sd:.1%}",
+    )
+
+
+def one_comparison(models, rng):
+    response = models[0].simulate(rng)
+    test = likelihood_ratio(*(model.refit(response) for model in models))
+    return test[["p", "p_chi2"]].iloc[1].to_numpy()
+
+
+def comparison(case, runs):
+    """An effect between items and its random slope, added together."""
+    data = case.data.assign(y=case.model(0).simulate(0))
+    formulas = "y ~ (1|person) + (1|item)", "y ~ kind + (kind|person) + (1|item)"
+    task = partial(one_comparison, [fit_mixed(formula, data) for formula in formulas])
+    ours, theirs = (np.array(run_many(task, runs, 8001, label="Comparisons")) < 0.05).mean(axis=0)
+    return Finding(
+        f"likelihood_ratio of an effect with its slope, {case.name}, {runs:,} studies",
+        f"null rejected in {ours:.1%} (chi-squared {theirs:.1%})",
+    )
 
 
 def run(quick):
-    runs = 20 if quick else 2000
-    for number, case in enumerate(cases()):
-        studies = []
-        for share in (0, 1):
-            task = partial(one_study, case.model(share), list(case.tested))
-            results = np.array(run_many(task, runs, 7000 + 2 * number + share, label=case.name))
-            studies.append(results[~np.isnan(results[:, 0])])
-        null, real = studies
-        size, power = (null[:, :2] < 0.05).mean(axis=0), (real[:, :2] < 0.05).mean(axis=0)
-        # Each test at the level where it truly rejects 5% of these null studies.
-        fair = (real[:, :2] < np.quantile(null[:, :2], 0.05, axis=0)).mean(axis=0)
-        cover = real[:, 2:4].mean(axis=0)
-        yield Finding(
-            f"Mixed-model calibration, {case.family}: {case.name}, {runs:,} simulated studies",
-            f"null rejected in {size[0]:.1%} (Wald {size[1]:.1%}); intervals cover a real effect "
-            f"in {cover[0]:.1%} ({cover[1]:.1%}); power {power[0]:.0%} ({power[1]:.0%}), at equal "
-            f"size {fair[0]:.0%} ({fair[1]:.0%}); {null[:, 4].mean():.0%} penalised; "
-            f"{2 * runs - len(null) - len(real)} without a test",
-        )
+    runs, every = 20 if quick else 2000, list(cases())
+    for number, case in enumerate(every):
+        yield default_test(case, runs, 7000 + 2 * number)
+    yield comparison(every[1], runs // 2)
+    yield bootstrap(every[0], runs // 10, 100)
