@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import gzip
 import zlib
-from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -13,6 +12,7 @@ from typing import TYPE_CHECKING
 from ..model.corpus.encoding import Columns, JoinedEvents
 from ..model.errors import InputError
 from ..model.events import JOIN, MOST_FREQUENT
+from .missing import MARKS, Tally
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 PIECE = 2**21  # Characters read at a time.
 LONGEST_LINE = 10**7
 SIDES = ("cues", "outcomes")
+WORDS = {"nan", "null"}  # In a corpus, these are no marks.
 COUNT_COLUMNS = ("frequency", "freq", "count")
 
 
@@ -64,7 +65,8 @@ def _from_table(table: DataFrame, source: str, place: Callable[[int], str]) -> J
             f"{source} is a trial table, with features joined by +. Use replay for it; "
             "an event table joins names by _."
         )
-    cues, outcomes = _without_marks(cues, outcomes)
+    cues, outcomes = _without_marks(cues, outcomes, tally := Tally(), is_corpus=False)
+    tally.tell()
     cells = table[counts].tolist() if counts else [1] * len(table)
     frequencies = [_frequency(cell, place, row) for row, cell in enumerate(cells)]
 
@@ -76,19 +78,21 @@ def _from_table(table: DataFrame, source: str, place: Callable[[int], str]) -> J
     return JoinedEvents(source, pieces)
 
 
-def _without_marks(*sides: list[str]) -> list[list[str]]:
-    """In a corpus with letter n-grams, such as `#ba`, `nan` and `null` are n-grams and words."""
-    from .missing import MARKS, Tally
-
-    names = [Counter("_".join(cells).split("_")) for cells in sides]
-    has_ngrams = any(name.startswith("#") for name in names[0].keys() - MARKS)
-    marks = (MARKS - {"nan", "null"} if has_ngrams else MARKS) & {*names[0], *names[1]}
-    Tally(
-        {(side, m): n[m] for side, n in zip(SIDES, names, strict=True) for m in sorted(marks)}
-    ).tell()
-    if not marks:
-        return list(sides)
-    return [["_".join(n for n in c.split("_") if n not in marks) for c in cells] for cells in sides]
+def _without_marks(
+    cues: list[str], outcomes: list[str], tally: Tally, is_corpus: bool
+) -> tuple[list[str], list[str]]:
+    """Beside an n-gram that ends a word, such as `an#`, the cues `nan` and `NA` are n-grams too."""
+    others = [row for row, cell in enumerate(cues) if "#_" not in cell and cell[-1:] != "#"]
+    marks = MARKS - WORDS if is_corpus or len(others) < len(cues) else MARKS
+    for side, cells, rows in (("cues", cues, others), ("outcomes", outcomes, range(len(cues)))):
+        text = "_".join(["", *(cells[row] for row in rows), ""])
+        starts = {c for c in {mark[0] for mark in marks} if c in text}  # Spares most searches.
+        found = {mark for mark in marks if mark[0] in starts and f"_{mark}_" in text}
+        for row in rows if found else ():
+            names = cells[row].split("_")
+            tally.update((side, name) for name in names if name in found)
+            cells[row] = "_".join(name for name in names if name not in found)
+    return cues, outcomes
 
 
 def _stream(path: Path, encoding: str) -> Iterator[Columns]:
@@ -98,14 +102,16 @@ def _stream(path: Path, encoding: str) -> Iterator[Columns]:
             header = file.readline(PIECE)
             if header and header.lower().rstrip().split("\t")[:2] != ["cues", "outcomes"]:
                 raise InputError(f"{path} must start with the header cues, a tab, outcomes.")
-            number = 2
+            number, tally = 2, Tally()
             while text := file.read(PIECE):
                 lines = (text + file.readline(LONGEST_LINE)).removesuffix("\n").split("\n")
                 if len(lines[-1]) >= LONGEST_LINE:
                     number += len(lines) - 1
                     raise InputError(f"{path}, line {number} is over {LONGEST_LINE:,} characters.")
-                yield _columns(lines, lambda line: f"{path}, line {line}", number)
+                cues, outcomes, counts = _columns(lines, lambda n: f"{path}, line {n}", number)
+                yield *_without_marks(cues, outcomes, tally, is_corpus=True), counts
                 number += len(lines)
+            tally.tell()
     except UnicodeError:
         name = encoding.removesuffix("-sig")
         raise InputError(f"{path} is not {name} text. Name its encoding with --encoding.") from None
@@ -115,7 +121,9 @@ def _stream(path: Path, encoding: str) -> Iterator[Columns]:
         raise InputError(f"{path} is not a whole gzip file: {error}.") from None
 
 
-def _columns(lines: list[str], place: Callable[[int], str], first: int) -> Columns:
+def _columns(
+    lines: list[str], place: Callable[[int], str], first: int
+) -> tuple[list[str], list[str], list[int]]:
     cues, outcomes, frequencies = [], [], []
     for number, line in enumerate(lines, first):
         if not line:

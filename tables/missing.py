@@ -1,19 +1,24 @@
 """Marks that programs write for a missing value. They become empty cells, and are counted."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Collection
-
-import pandas as pd
+from typing import TYPE_CHECKING
 
 from .problems import listing, notice
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _PROGRAMS = "NA N/A n/a <NA> NaN nan NaT None NULL null"
 _SPREADSHEETS = (
     "#N/A #DIV/0! #VALUE! #REF! #NAME? #NUM! #NULL! #SPILL! #CALC! #ERROR! #FIELD! "
     "#NV #WERT! #BEZUG! #ZAHL! #VALEUR! #NOM? #NOMBRE! #N/D #¡DIV/0! #¡VALOR! #¡REF! #¿NOMBRE? "
-    "#¡NUM! #VALOR! #VALORE! #RIF! #NOME? #N/B #DEEL/0! #WAARDE! #VERW! #NAAM? Err:502"
+    "#¡NUM! #VALOR! #VALORE! #RIF! #NOME? #N/B #DEEL/0! #WAARDE! #VERW! #NAAM? "
+    "#GETTING_DATA #BLOCKED! #BUSY! #CONNECT! #PYTHON! #UNKNOWN! #Н/Д #ЗНАЧ! #ДЕЛ/0! #ССЫЛКА! #ИМЯ?"
 )
-MARKS = frozenset(f"{_PROGRAMS} {_SPREADSHEETS}".split())
+MARKS = frozenset(f"{_PROGRAMS} {_SPREADSHEETS}".split()) | {f"Err:{n}" for n in range(501, 541)}
 MISSING = MARKS | {""}
 
 
@@ -35,7 +40,9 @@ def without_marks(
         if name in but or column.dtype.kind != "O":
             continue
         text = column.astype("str")
-        if found := [cell for cell in text.unique().dropna().tolist() if cell.strip() in marks]:
+        if found := [
+            cell for cell in text.drop_duplicates().dropna().tolist() if cell.strip() in marks
+        ]:
             marked = text.isin(found)
             tally.update({(str(name), str(m)): n for m, n in text[marked].value_counts().items()})
             kept = column.mask(marked, "") if column.dtype == "str" else column.mask(marked)

@@ -79,14 +79,20 @@ def _coded(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     return codes, [*cells, ""]
 
 
-def _parse(cells: Collection[str]) -> list[list[list[str]]]:
-    """The names in each option of each cell.
+def looks_pasted(cells: Collection[str]) -> bool:
+    """Whether columns were pasted together, so that a `+` at an end is no part of a name.
 
-    Columns that were pasted together give `a+b` and `a+`, with as many signs in every cell. Only
-    there is a `+` at the end no part of a name.
+    That gives `a+b` and `a+`: as many signs in every cell, and a name both joined and left over.
     """
-    pieces = [cell.split("+") for cell in cells if cell]
-    if len(set(map(len, pieces))) == 1 and any(all(map(str.strip, some)) for some in pieces):
+    pieces = [[piece.strip() for piece in cell.split("+")] for cell in cells if cell]
+    joined = {name for some in pieces if all(some) for name in some}
+    left_over = {name for some in pieces if not all(some) for name in some}
+    return len(set(map(len, pieces))) == 1 and bool(joined & left_over)
+
+
+def _parse(cells: Collection[str]) -> list[list[list[str]]]:
+    """The names in each option of each cell."""
+    if looks_pasted(cells):
         cells = ["+".join(filter(str.strip, cell.split("+"))) for cell in cells]
     return [
         [["=".join(map(str.strip, n.split("="))) for n in features(o)] for o in cell.split("|")]

@@ -15,13 +15,10 @@ _WORD = re.compile(r"\d+(?:\.\d+)?|(?<!\w)-|-(?!\w)|[^\w\s.-]|[^\W\d_]+")
 
 
 def check_occur(named: Collection[str], found: Collection[str], where: str) -> None:
-    """Report each of `named` that is not `found`, or raise InputError if it is a near miss.
-
-    Whoever also names the value that is near knows it, and so means another.
-    """
+    """Report each of `named` that is not `found`, or raise InputError if it is a near miss."""
     for value in (value for value in named if value not in found and value not in MISSING):
         for other in found:
-            if other not in named and is_near_miss(value, other):
+            if is_near_miss(value, other):
                 raise InputError(
                     f"{where}: {value!r} never occurs. Did you mean {other!r}? "
                     "Correct it, or else take it out."

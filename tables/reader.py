@@ -116,7 +116,7 @@ def read_tables(
         if path in dropouts:
             if drop_torn_row(grid):
                 cut.add(path)
-            if len(grid.cells) <= grid.header + 1:
+            if len(grid.cells) <= grid.header + 1 or not any(grid.row(grid.header)):
                 return pa.table({}), np.array([], int)
             if not grid.ends_in_newline:
                 open_ended.append(path)

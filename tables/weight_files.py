@@ -61,7 +61,8 @@ def _write_netcdf(weights: Matrix, path: Path, track: Track) -> None:
     """The classic format with 64-bit offsets, which every netCDF reader opens.
 
     With xarray's `to_netcdf`, `cuelab learn` took 3.5 times as long on 20 events (0.8 s), and 22%
-    longer on 200,000 events with 8,000 cues and 4,000 outcomes. The netCDF4 library can fail on a
+    longer on 200,000 events with 8,000 cues and 4,000 outcomes. With SciPy's `netcdf_file` it took
+    at least a third longer on both, and twice the memory. The netCDF4 library can fail on a
     Windows path with letters outside ASCII, and holds a second matrix if it writes to memory.
     """
     outcomes, cues = (np.char.encode(names, "utf-8") for names in (weights.outcomes, weights.cues))

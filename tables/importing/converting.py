@@ -24,8 +24,9 @@ from ..reader import Source
 from ..trials import check_one_file_each, mark_incomplete
 from ..writer import write_table
 from .files import Files, check_joined_once, read_export, table_files
+from .lists import NOTHING
 from .map import FIELD, ImportMap, fields
-from .templates import NOTHING, Filler
+from .templates import Filler
 
 _LONGEST_USUAL_RT = 100  # Seconds. A longer median means that the unit is wrong.
 

@@ -1,6 +1,8 @@
 """Another program's files: which they are, in what order, and that none is there twice."""
 
+import functools
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
@@ -53,28 +55,56 @@ def read_export(
     )
     if table.empty:
         raise InputError(f"There are no rows of data in {listing(paths, 5)}.")
-    seen: dict[tuple[str, str], Path] = {}
-    for path in (paths[file] for file in pd.unique(source.file)):
-        first = seen.setdefault((_original(path), table.attrs["inputs"][str(path)]), path)
-        if first != path:
-            raise InputError(f"{path} is a copy of {first}. Move one away.")
+    _check_no_copies(table, source)
     return table, source
+
+
+def _check_no_copies(table: pd.DataFrame, source: Source) -> None:
+    """A copy has the rows of its original, and its name with more after it, such as `p1-1`."""
+    named = defaultdict(list)
+    for file, path in enumerate(source.paths):
+        named[_original(path)].append(file)
+
+    @functools.cache
+    def rows(file: int) -> list[int]:
+        return _hashes(table.iloc[slice(*source.file.searchsorted([file, file + 1]))]).tolist()
+
+    for file, path in enumerate(source.paths):
+        starts = [path.stem[: sign.start()] for sign in re.finditer(r"[\W_]", path.stem)]
+        for name in dict.fromkeys([_original(path), *starts]):
+            for other in named.get(name, ()):
+                if (other < file or name != _original(path)) and _repeats(rows(file), rows(other)):
+                    raise InputError(f"{path} is a copy of {source.paths[other]}. Move one away.")
 
 
 def check_joined_once(rows: pd.DataFrame, participants: pd.Series, source: Source) -> None:
     """Raise InputError if, of the files that are joined for someone, one looks like a copy."""
-    hashes = pd.util.hash_pandas_object(rows.loc[participants.index], index=False)
-    parts = hashes.groupby([participants, source.file[participants.index]], sort=False).sum()
-    seen: dict[tuple[str, object], Path] = {}
-    for (person, file), content in zip(parts.index, parts, strict=True):
+    hashes, earlier = _hashes(rows.loc[participants.index]), defaultdict(list)
+    parts = hashes.groupby([participants, source.file[participants.index]], sort=False).agg(list)
+    for (person, file), own in zip(parts.index, parts, strict=True):
         path = source.paths[file]
-        for sign in (content, path.parent / f"{_original(path)}.csv"):
-            if (first := seen.setdefault((person, sign), path)) != path:
+        for first, others in earlier[person]:
+            alike = (first.parent, _original(first)) == (path.parent, _original(path))
+            if alike or _repeats(own, others):
                 raise InputError(
                     f"{path} looks like a second download of {first}, for participant {person!r}. "
                     "Move one away. If they are different parts, name them so and tell them apart "
                     'in the map, as with columns.part = "{file_name}".'
                 )
+        earlier[person].append((path, own))
+
+
+def _hashes(rows: pd.DataFrame) -> pd.Series:
+    return pd.util.hash_pandas_object(rows, index=False, categorize=False)
+
+
+def _repeats(one: list[int], other: list[int]) -> bool:
+    """Whether rows are the same, or one download came before the other was finished.
+
+    Two sessions may well begin with the same trial or two.
+    """
+    short, long = sorted((one, other), key=len)
+    return bool(short) and long[: len(short)] == short and (short == long or len({*short}) > 2)
 
 
 def _original(path: Path) -> str:

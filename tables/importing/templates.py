@@ -1,12 +1,8 @@
 """A map's templates, filled with the cells of another program's files."""
 
-import ast
 import itertools
-import json
 from collections import Counter
 from collections.abc import Mapping
-from contextlib import suppress
-from warnings import catch_warnings
 
 import pandas as pd
 
@@ -14,12 +10,11 @@ from ...model.errors import InputError
 from ...model.events import JOIN, features
 from ..columns import column_name
 from ..missing import MARKS
-from ..names import FEATURES, as_strings
+from ..names import FEATURES, as_strings, looks_pasted
 from ..near_misses import check_occur
 from ..problems import listing, notice
+from .lists import NOTHING, listed
 from .map import FIELD, ImportMap, fields
-
-NOTHING = ("", "undefined")
 
 
 class Filler:
@@ -41,14 +36,21 @@ class Filler:
             cells[key] = _joined([p for t in templates for p in _pieces(t, values, name)], name)
         if name in FEATURES:
             self.names.update(n for t in templates if not fields(t) for n in features(t))
+            if self.rules.separator != "+" and looks_pasted(made := sorted({*cells.values()})):
+                raise InputError(
+                    f"{name}: in {listing(made, 5)}, a + that ends a name cannot be told from "
+                    f"one that joins two. Give that name another under [rename.{name}]."
+                )
         return pd.Series([cells[key] for key in keys], rows.index, dtype="str")
 
     def check(self) -> None:
         """Each renamed value should occur, and no `+` be in doubt between a name and a compound."""
         for name, renamed in self.rules.rename.items():
-            keys = [key for key in renamed if key not in NOTHING]
-            intended = {*renamed.values()} - {*keys}
-            check_occur(keys, sorted(self.met[name] - intended), f"In the map's rename.{name}")
+            for old, new in renamed.items():
+                # A spelling that is mended may never occur, if it was right all along.
+                met = self.met[name] - {new} if new != old else self.met[name]
+                if old not in NOTHING:
+                    check_occur([old], sorted(met), f"In the map's rename.{name}")
         parts = Counter(part for name in self.names for part in features(name))
         joined = sorted(name for name in self.names if len(features(name)) > 1)
         if self.rules.separator is None and joined:
@@ -66,8 +68,8 @@ class Filler:
         renamed, separator = self.rules.rename.get(name, {}), self.rules.separator
         values = [cell]
         if cell not in renamed and name in (*FEATURES, "rt"):
-            if cell.startswith("[") and cell.endswith("]"):
-                values = _listed(cell, nulls=name != "options")
+            if (items := listed(cell, keep_marks=name != "options")) is not None:
+                values = items
             elif name == "options" and len(self.rules.options) == 1 and "|" in cell:
                 values = cell.split("|")
             elif separator == "+" and name not in ("options", "rt"):
@@ -91,25 +93,6 @@ class Filler:
         return whole.replace("|", "｜")
 
 
-def _listed(cell: str, nulls: bool) -> list[str]:
-    """The items of a list as JSON or Python writes it. `[pa]` is a transcription, and no list.
-
-    A mark without quotation marks is surely no name, and is given as "" unless `nulls` is true.
-    """
-    with suppress(ValueError, RecursionError):
-        return ["null" * nulls if item is None else str(item) for item in json.loads(cell)]
-    with (
-        suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError),
-        catch_warnings(action="ignore"),
-    ):
-        if isinstance(tree := ast.parse(cell, mode="eval").body, ast.List):
-            bare = [ast.unparse(item) for item in tree.elts]
-            return [
-                t * nulls if t in (*MARKS, *NOTHING) else str(ast.literal_eval(t)) for t in bare
-            ]
-    return [cell]
-
-
 def _pieces(template: str, values: Mapping[str, list[str]], name: str) -> list[str]:
     """The template once for each of its cells' values, and so not at all if one has none.
 
@@ -126,7 +109,7 @@ def _pieces(template: str, values: Mapping[str, list[str]], name: str) -> list[s
 
 def _joined(pieces: list[str], name: str) -> str:
     if name == "options":
-        return "|".join(pieces)
+        return "|".join(p.replace("|", "｜") if len(pieces) > 1 else p for p in pieces)
     pieces = sorted(pieces, key=lambda piece: not piece.startswith("+"))
     if name in FEATURES and sum(piece.startswith("+") for piece in set(pieces)) > 1:
         raise InputError(f"{name}: {listing(pieces)} cannot be joined by +. Rename them.")

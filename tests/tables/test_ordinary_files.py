@@ -88,8 +88,35 @@ def test_a_marked_outcome_teaches_nothing(file):
 
 
 def test_an_ngram_is_no_mark():
-    events = read_events(pd.DataFrame({"Cues": ["#na_nan_an#"], "Outcomes": ["nan"]}))
-    assert next(iter(events))[:2] == (("#na", "nan", "an#"), ("nan",))
+    table = pd.DataFrame({"Cues": ["#na_nan_an#", "#N_NA_A#"], "Outcomes": ["nan", "NA"]})
+    events = [event[:2] for event in read_events(table)]
+    assert events == [(("#na", "nan", "an#"), ("nan",)), (("#N", "NA", "A#"), ())]
+
+
+def test_marks_in_pyndls_files(file, caplog):
+    events = read_events(file("cues\toutcomes\nNA_NA_a\tNone\nthe_null_#N/A\tx\n", "e.tab"))
+    assert [event[:2] for event in events] == [(("a",), ()), (("the", "null"), ("x",))]
+    assert "2 'NA' in cues, 1 '#N/A' in cues, 1 'None' in outcomes" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("cell", "cues"),
+    [
+        ("[A, None, B c]", "A+B c"),
+        ("['A' nan 'B']", "A+B"),
+        ("[u'A', <NA>, np.nan, np.str_('B')]", "A+B"),
+        ('["A",#N/A,,undefined,"B, c"]', "A+B, c"),
+        ('[["A",null],"B"]', "A+B"),
+        (r"""["it's", 'caf\xe9', None]""", "it's+café"),
+        ("[np.float64(0.5), NaN]", "0.5"),
+        ("[None]", ""),
+        ("[p'a]", "[p'a]"),
+        ("[pa], [ta]", "[pa]+[ta]"),
+    ],
+)
+def test_a_list_however_it_is_written(file, cell, cues):
+    raw = file(HEADER + csv_line(["p", cell, "", "x"]))
+    assert import_trials(raw, MAP | {"separator": ","})["cues"].tolist() == [cues]
 
 
 NAMES = ["CS", "CS+", "CS-", "C++", "a", "b", "a+b", "a|b", "a&b", "a=b", "+1", "1", "=", "x\\"]
@@ -119,6 +146,18 @@ def test_columns_pasted_together_leave_no_sign_on_a_name():
     assert trials_of(cues=["a+", "a+b", "+b"])["cues"].tolist() == ["a", "a+b", "b"]
 
 
+def test_a_name_keeps_its_sign_beside_compounds(file):
+    assert trials_of(cues=["CS+", "a+b"])["cues"].tolist() == ["CS+", "a+b"]
+    with pytest.raises(InputError, match=r"rename\.cues"):
+        import_trials(file(f"{HEADER}p,CS+,,x\np,CS,tone,x\n"), MAP)
+
+
+def test_an_option_in_the_map_may_hold_a_bar(file):
+    mapping = MAP | {"cues": "{a}", "options": ["a|b", "c"], "choice": "{b}"}
+    trials = import_trials(file(f"{HEADER}p,A,a|b,c\n"), mapping)
+    assert trials[["options", "choice"]].iloc[0].tolist() == ["a｜b|c", "a｜b"]
+
+
 def test_a_compound_is_the_same_in_any_order():
     trials = trials_of(cues=["B+A", "A + B", "C+A"])
     assert trials["cues"].tolist() == ["A+B", "A+B", "C+A"]
@@ -130,15 +169,27 @@ def test_a_compound_is_the_same_in_any_order():
     ("name", "more", "changes"),
     [
         ("p (1).csv", "", {"participant": "{file_name}"}),
+        ("p (1).csv", "p,D,,x\n", {"participant": "{file_name}"}),
+        ("p-1.csv", "", {"participant": "{file_name}"}),
+        ("p - 副本.csv", "\r\n", {"participant": "{file_name}"}),
+        ("tuesday.csv", "p,D,,x\n", {"join_files": True}),
         ("p - Copy.csv", "p,B,,x\n", {"join_files": True}),
         ("tuesday.csv", "q,B,,x\n", {"join_files": True}),
     ],
 )
 def test_a_second_download_stops(file, tmp_path, name, more, changes):
-    file(f"{HEADER}p,A,,x\n", "p.csv")
-    file(f"{HEADER}p,A,,x\n{more}", name)
+    file(text := f"{HEADER}p,A,,x\np,B,,x\np,C,,x\n", "p.csv")
+    file(text + more, name)
     with pytest.raises(InputError, match="Move one away"):
         import_trials(tmp_path, MAP | changes)
+
+
+def test_a_browser_numbers_the_files_of_different_people(file, tmp_path):
+    for name, last in {"data": "B", "data (1)": "C", "data (2)": "D"}.items():
+        file(f"{HEADER}p,A,,x\np,{last},,x\n", f"{name}.csv")
+    file("\r\n\r\n", "data (3).csv")
+    trials = import_trials(tmp_path, MAP | {"participant": "{file_name}"})
+    assert trials["cues"].tolist() == list("ABACAD")
 
 
 def test_numbered_files_follow_their_numbers_unless_ordered_by_hand(file, tmp_path):
@@ -196,6 +247,8 @@ def test_renames_that_never_occur(file, caplog):
     raw = file(f"{HEADER}p,A,,ill\n")
     with pytest.raises(InputError, match=r"'Ill' never occurs\. Did you mean 'ill'"):
         import_trials(raw, MAP | {"rename": {"outcomes": {"Ill": "sick"}}})
+    with pytest.raises(InputError, match="'lil' never occurs"):
+        import_trials(raw, MAP | {"rename": {"outcomes": {"ill": "sick", "lil": "sick"}}})
     import_trials(raw, MAP | {"rename": {"outcomes": {"Ill": "ill", "": "x", "None": ""}}})
     assert caplog.text.count("never occurs") == 1
 

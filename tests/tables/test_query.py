@@ -130,6 +130,8 @@ def test_a_near_miss_stops_and_names_the_level(typed, level):
         with pytest.raises(InputError, match=f"Did you mean '{level}'"):
             select(table, query)
         assert matches(table, query).any()
+    with pytest.raises(InputError, match=f"Did you mean '{level}'"):
+        select(table, f"x in ['{level}', '{typed}']")
 
 
 @pytest.mark.parametrize(
