@@ -1,15 +1,14 @@
-"""What is known of each participant: their answers in `people/`, and their scores."""
+"""What is known of each participant: their answers in `people/`."""
 
 import difflib
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import partial
 
 import pandas as pd
 
 from ..model.errors import InputError
 from ..tables.columns import bare_name, folded
-from ..tables.query import matches
 from ..tables.trials import is_simulated
 
 
@@ -45,19 +44,6 @@ def with_answers(table: pd.DataFrame, people: pd.DataFrame | None) -> pd.DataFra
     answers = answers[["participant", *answers.columns.difference(table.columns)]]
     table = table.merge(answers, how="left", on="participant")
     return table.fillna(dict.fromkeys(answers.select_dtypes("str").columns, ""))
-
-
-def with_scores(table: pd.DataFrame, scores: Mapping[str, str]) -> pd.DataFrame:
-    """Add each score: a participant's mean of `chose_target` over the rows of its query."""
-    return table.assign(
-        **{
-            name: table["chose_target"]
-            .where(matches(table, query))
-            .groupby(table["participant"])
-            .transform("mean")
-            for name, query in scores.items()
-        }
-    )
 
 
 def unasked(table: pd.DataFrame, names: Iterable[str]) -> list[str]:

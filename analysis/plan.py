@@ -1,10 +1,17 @@
 """A plan: what to exclude, which learners to fit, and which models to test. It runs no code."""
 
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import pandas as pd
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from ..experiments.design.plan_files import built_in_plans
 from ..model.errors import InputError
@@ -19,26 +26,96 @@ RIVALS = ("rescorla-wagner", "positive-only", "no-cue-competition", "counts")
 Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
 
 
+class Score(Settings):
+    """A `summary` of each person's values `of` a column, on the `last` of the trials `where`.
+
+    `commonest` is the share that has the person's most frequent value. A query alone stands for
+    `where`.
+    """
+
+    of: str = "chose_target"
+    summary: Literal["mean", "median", "sd", "commonest"] = "mean"
+    where: str | None = None
+    last: PositiveInt | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_query(cls, given: Any) -> Any:
+        return {"where": given} if isinstance(given, str) else given
+
+
+class TrialRule(Settings):
+    """Leaves out the trials `where` a query holds, which can be given alone.
+
+    With `sds`, only those of them whose value `of` a column is so far from the person's mean.
+    """
+
+    where: str | None = None
+    of: str = "rt"
+    sds: PositiveFloat | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_query(cls, given: Any) -> Any:
+        return {"where": given} if isinstance(given, str) else given
+
+    @model_validator(mode="after")
+    def _says_what(self) -> Self:
+        if not self.sds and (not self.where or self.of != "rt"):
+            raise ValueError('give a query such as "rt < 0.2", or { of = "rt", sds = 3 }')
+        return self
+
+
 class Exclusions(Settings):
-    """Who is left out. `unless` maps a reason to a query that must hold of each person."""
+    """Who is left out, and then which `trials`, each under its reason.
+
+    `unless` maps a reason to a query that must hold of each person.
+    """
 
     pilots: bool = True
     incomplete: bool = True
     too_many_trials: bool = True
     unless: dict[str, str] = {}
     participants: dict[str, str] = {}
+    trials: dict[str, TrialRule] = {}
 
 
 class Effect(Settings):
     """The differences between the levels of `factor`, at each combination of `by`.
 
-    They are averaged over the model's other factors. `meaning` names the effect in the findings;
-    an effect without it stands only in the tables.
+    They are averaged over the model's other factors. `meaning` names the effect in the findings.
+    `smallest` is the smallest effect of interest. `prior_sd` and `direction` state the prior for
+    a Bayes factor. An effect with none of these stands only in the tables.
     """
 
     factor: str
     by: list[str] = []
     meaning: str = ""
+    smallest: PositiveFloat | None = None
+    prior_sd: PositiveFloat | None = None
+    direction: Literal["either", "positive", "negative"] = "either"
+
+    @model_validator(mode="after")
+    def _direction_of_a_prior(self) -> Self:
+        if self.direction != "either" and not self.prior_sd:
+            raise ValueError("direction belongs to a prior, so give prior_sd too")
+        return self
+
+    @property
+    def is_weighed(self) -> bool:
+        """Whether the plan asks for evidence of its absence."""
+        return bool(self.smallest or self.prior_sd)
+
+    @property
+    def averaged(self) -> Self:
+        return self.model_copy(update={"by": []})
+
+
+class Assumed(Settings):
+    """Fixed effects, and the SDs of each group's random effects, to take as true for power."""
+
+    terms: dict[str, float]
+    sd: dict[str, list[float]]
 
 
 class Published(Settings):
@@ -59,6 +136,7 @@ class Analysis(Settings):
     title: str = ""
     note: str = ""
     formula: str
+    family: Literal["binomial", "gaussian", "ordinal"] = "binomial"
     simpler: list[str] = []
     where: str | None = None
     effects: list[Effect] = []
@@ -66,10 +144,16 @@ class Analysis(Settings):
     also_test: list[str] = []
     compare: bool = False
     published: Published | None = None
+    assumed: Assumed | None = None
 
     @property
     def formulas(self) -> list[str]:
         return [self.formula, *self.simpler]
+
+    @property
+    def is_shown_in_full(self) -> bool:
+        """Whether it gets findings and figures unasked. A side analysis of choices does not."""
+        return self.compare or self.family != "binomial"
 
 
 class Rates(Settings):
@@ -93,7 +177,7 @@ class Plan(Settings):
     groups: list[str] = []
     references: dict[str, str] = {}
     coding: dict[str, Literal["treatment", "sum"]] = {}
-    scores: dict[Name, str] = {}
+    scores: dict[Name, Score] = {}
     scored: str | None = None
     learners: list[LearnerSpec] = Field(
         default=[LearnerSpec(learner=n) for n in RIVALS], min_length=1, validate_default=True
@@ -138,20 +222,23 @@ class Plan(Settings):
     def queries(self) -> list[str]:
         """Each query on trials."""
         queries = [
-            *self.scores.values(),
+            *(part.where for part in (*self.scores.values(), *self.exclude.trials.values())),
             *(part.scored for part in (self, *self.learners)),
             *(part.where for part in (*self.analyses, *self.rates)),
             *(rates.event for rates in self.rates),
         ]
         return list(dict.fromkeys(filter(None, queries)))
 
-    def with_flags(self, formula: str | None, where: str | None) -> Self:
+    def with_flags(self, formula: str | None, where: str | None, family: str | None = None) -> Self:
         """`formula` takes the place of all analyses. `where` alone narrows each of them."""
         if where:
             query_columns(where)  # It must be a query by itself, not only inside brackets.
+        if family and not formula:
+            raise InputError("--family needs --formula. In a plan, each analysis names its family.")
         if formula:
-            where = where or self.analyses[0].where
-            analyses = [Analysis(name="main", formula=formula, where=where, compare=True)]
+            main = {"name": "main", "formula": formula, "family": family or "binomial"}
+            main |= {"where": where or self.analyses[0].where, "compare": True}
+            analyses = [Analysis.checked(main, "The model")]
         else:
             analyses = [a.model_copy(update={"where": both(a.where, where)}) for a in self.analyses]
         return self.model_copy(update={"analyses": analyses})
@@ -170,12 +257,22 @@ def load_plan(plan: str | Path | Plan | None = None, trials: pd.DataFrame | None
     """
     made_by = str(trials["paradigm"].iloc[0]) if trials is not None and "paradigm" in trials else ""
     if plan is None:
-        return load_plan(made_by) if made_by in built_in_plans() else Plan(format_version=2)
+        return load_plan(made_by) if made_by in built_in_plans() else _default_plan(trials)
     if not isinstance(plan, Plan):
         plan = Plan.checked(read_toml(plan_file(plan)), plan)
     stated = plan.model_dump(exclude_unset=True)
     changes = to_format_2(stated, trials, made_by)
     return Plan.checked(stated | changes, "The plan") if changes else plan
+
+
+def _default_plan(trials: pd.DataFrame | None) -> Plan:
+    """A table without choices gets the mean of its ratings, or else of its response times."""
+    if trials is not None and "choice" in trials and (trials["choice"] == "").all():
+        for name in ("rating", "rt"):
+            if name in trials and trials[name].notna().any():
+                formula = f"{name} ~ 1 + (1|participant)"
+                return Plan(format_version=2).with_flags(formula, None, "gaussian")
+    return Plan(format_version=2)
 
 
 def plan_file(plan: str | Path) -> Path:

@@ -21,8 +21,8 @@ def read_rows(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The rows of any table, and a row (participant, reason) for each person left out.
 
-    A trial table loses those whom its plan excludes, as in a report. In any table, a mark such as
-    `NA` is a missing value, as in R.
+    A trial table loses the people and trials that its plan excludes, as in a report. In any table,
+    a mark such as `NA` is a missing value, as in R.
     """
     parsed = parse_formula(formula)
     named = {*parsed.columns, *(query_columns(where) if where else ())}
@@ -39,7 +39,9 @@ def read_rows(
     if plan or {"participant", "cues", "outcomes"} <= set(table.columns):
         from .exclusions import exclude
         from .plan import load_plan
+        from .scores import counted
 
         people = read_people(path, encoding=encoding)
         table, excluded = exclude(table, people, load_plan(plan, table))
+        table = table[counted(table)]
     return table[select(table, where)] if where else table, excluded

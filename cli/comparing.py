@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from .options import Cluster, Data, Encoding, OutFolder, PlanFile, Seed, Where
+from .options import Cluster, Data, Encoding, Family, Formula, OutFolder, PlanFile, Seed, Where
 
 app = typer.Typer()
 
@@ -30,7 +30,8 @@ def report(
     data: Data,
     out: OutFolder,
     plan: PlanFile = None,
-    formula: Annotated[str | None, typer.Option(help="One mixed model, not the plan's.")] = None,
+    formula: Formula = None,
+    family: Family = None,
     where: Where = None,
     seed: Seed = 0,
     encoding: Encoding = None,
@@ -44,6 +45,7 @@ def report(
         out,
         plan=plan,
         formula=formula,
+        family=family,
         where=where,
         seed=seed,
         encoding=encoding,

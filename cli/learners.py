@@ -98,6 +98,7 @@ def fit(
     from ..analysis.fitting.spec import choose_specs
     from ..analysis.fitting.tables import fit_learners
     from ..analysis.plan import load_plan
+    from ..analysis.scores import scoring_counted
     from ..tables.outputs import output_folder
     from ..tables.trials import is_simulated, read_people, read_trials
     from ..tables.writer import write_table
@@ -108,7 +109,7 @@ def fit(
         changes = {"scored": scored, "salience": salience, "response": response}
         specs = choose_specs(loaded.learners, learner, default_scored=loaded.scored, **changes)
         trials, excluded = exclude(trials, read_people(data, encoding=encoding), loaded)
-        fits = fit_learners(trials, specs, by or ())
+        fits = fit_learners(trials, scoring_counted(specs, trials), by or ())
         if folder:
             for name, table in (fits._asdict() | {"excluded": excluded}).items():
                 labelled = table.assign(simulated=1) if is_simulated(trials) else table
@@ -169,9 +170,11 @@ def recover(
 
 
 def print_excluded(excluded: "pd.DataFrame") -> None:
-    """Say how many people the plan left out, and why."""
-    for reason, number in excluded["reason"].value_counts().items():
-        print(f"Excluded: {number} ({reason}).")
+    """Say how many people and trials the plan left out, and why."""
+    for step in excluded.attrs.get("steps", []):
+        if step.trials:
+            number = step.participants or f"{step.trials:,} of the trials"
+            print(f"Excluded: {number} ({step.reason}).")
 
 
 def _described(trials: "pd.DataFrame") -> str:

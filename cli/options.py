@@ -22,6 +22,10 @@ PlanFile = Annotated[
 Where = Annotated[
     str | None, Option(metavar="QUERY", help="The rows to analyse: \"phase == 'test'\".")
 ]
+Formula = Annotated[str | None, Option(help="One mixed model, not the plan's.")]
+Family = Annotated[
+    str | None, Option(help="That of --formula: binomial (the default), gaussian or ordinal.")
+]
 Encoding = Annotated[
     str | None,
     Option(metavar="NAME", help="A table's encoding, such as cp1251, if it is misread."),

@@ -9,6 +9,8 @@ from ..model.errors import InputError
 from ..model.learners import LEARNERS
 from .options import (
     Cluster,
+    Family,
+    Formula,
     OutFolder,
     ParadigmName,
     PlanFile,
@@ -16,6 +18,7 @@ from .options import (
     SettingsFile,
     Spread,
     Value,
+    Where,
     learner_values,
 )
 
@@ -53,13 +56,19 @@ def power(
     paradigm: ParadigmName,
     n: Annotated[str, typer.Option("-n", help="Numbers of participants, such as 40,80,160.")],
     out: OutFolder,
-    truth: Annotated[str, typer.Option(help="published, model, pilot or null.")] = "published",
+    truth: Annotated[
+        str, typer.Option(help="published, assumed, pilot, model or null.")
+    ] = "published",
     runs: Annotated[int, typer.Option(help="Simulated studies for each number.")] = 500,
     seed: Seed = 0,
     settings: Annotated[
         list[Path] | None, typer.Option(help="A settings file. Repeat it to compare several.")
     ] = None,
     plan: PlanFile = None,
+    formula: Formula = None,
+    family: Family = None,
+    where: Where = None,
+    key: Annotated[list[str] | None, typer.Option(help="A term to find. May be repeated.")] = None,
     scale: Annotated[float, typer.Option(help="A factor on the key effects.")] = 1.0,
     pilot: Annotated[Path | None, typer.Option(help="Data to take the truth from.")] = None,
     learner: Annotated[str | None, typer.Option(help="The learner of --truth model.")] = None,
@@ -86,6 +95,10 @@ def power(
         seed=seed,
         settings=settings or (),
         plan=plan,
+        formula=formula,
+        family=family,
+        where=where,
+        key=key or (),
         scale=scale,
         pilot=pilot,
         learner=learner,

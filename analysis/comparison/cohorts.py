@@ -58,7 +58,7 @@ def refitter(
     measure, table = measures.response(response, where), measures.if_chosen[0]
     data = model_columns(table, [fit.formula], plan).iloc[measure.rows]
     data[find_column(data, response)] = measure.of(chosen)
-    return Refitter(measure, fit_formula(fit.formula, data, plan))
+    return Refitter(measure, fit_formula(fit.design.formula, data, plan, fit.family.name))
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,8 @@ def with_defaults(plan: Plan, table: pd.DataFrame, main: Model) -> Plan:
     groups = [find_column(table, name) for name in plan.groups] or [
         f for f in between if table[f].nunique() <= MOST_PANELS
     ][:1]
+    if (table["choice"] == "").all():
+        return plan.model_copy(update={"groups": groups})
     return plan.model_copy(
         update={
             "groups": groups,

@@ -1,4 +1,4 @@
-"""A model's estimated proportions and effects, for participants, learners and the paper alike."""
+"""A model's estimated means and effects, for participants, learners and the paper alike."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -6,7 +6,6 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from ...experiments.design.simulation import choice_cells
 from ...model.streams import random_stream
@@ -16,8 +15,8 @@ from ..fitting.fit import LearnerFit
 from ..mixed.inference import mean_rows
 from ..mixed.results import MixedFit
 from ..parallel.runner import run_each
-from ..people import with_scores
 from ..plan import Analysis, Effect, Plan, Published
+from ..scores import LEFT_OUT, columns_of, with_scores
 from .cohorts import Draws, spread
 from .effects import compared_cells, effect_table, partners
 from .models import Model, beside, fit_analysis, model_columns
@@ -29,12 +28,15 @@ TREND_COHORTS = 3
 def cell_estimates(
     fit: MixedFit, factors: list[str], draws: Mapping[str, Draws], published: Published | None
 ) -> pd.DataFrame:
-    """The proportion in each cell of `factors`, by `source`: value, low and high."""
+    """The mean in each cell of `factors`, by `source`: value, low and high."""
     people = _people(fit, factors, {})
     cells = people.iloc[:, : len(factors)]
     others = _combined(cells, mean_rows(fit, factors, {}), fit, draws, published)
-    numbers = others.columns.intersection(["value", "low", "high"])
-    return pd.concat([people, others.assign(**expit(others[numbers]))], ignore_index=True)
+    numbers = ["value", "low", "high"]
+    others = [
+        other.assign(**{n: fit.mean(other[n]) for n in numbers if n in other}) for other in others
+    ]
+    return pd.concat([people, *others], ignore_index=True)
 
 
 def effect_estimates(
@@ -45,7 +47,7 @@ def effect_estimates(
     terms = (tests["contrast"] + " at " + tests["at"]).str.removesuffix(" at ").to_frame("term")
     people = terms.assign(source=OBSERVED).join(tests[["value", "low", "high"]])
     others = _combined(terms, compared_cells(fit, effect)[1], fit, draws, published)
-    return pd.concat([people, others], ignore_index=True)
+    return pd.concat([people, *others], ignore_index=True)
 
 
 def _combined(
@@ -54,7 +56,7 @@ def _combined(
     fit: MixedFit,
     draws: Mapping[str, Draws],
     published: Published | None,
-) -> pd.DataFrame:
+) -> list[pd.DataFrame]:
     """`rows` times the fixed effects of each learner's cohorts, and times the published ones."""
     tables = []
     for label, cohorts in draws.items():
@@ -62,7 +64,7 @@ def _combined(
         tables.append(labels.assign(source=label, value=value, low=low, high=high))
     if (coefficients := published_for(fit, published)).notna().all():
         tables.append(labels.assign(source=PUBLISHED, value=rows @ coefficients.to_numpy()))
-    return pd.concat(tables, ignore_index=True)
+    return tables
 
 
 def published_for(fit: MixedFit, published: Published | None, column: int = 0) -> pd.Series:
@@ -70,6 +72,16 @@ def published_for(fit: MixedFit, published: Published | None, column: int = 0) -
     if published is None or set(published.terms) != set(fit.params.index):
         return pd.Series(np.nan, fit.params.index)
     return pd.Series({term: published.terms[term][column] for term in fit.params.index})
+
+
+def trend(fit: MixedFit, name: str) -> pd.DataFrame:
+    """The participants' mean along the number `name`, for each level of its partners."""
+    return _people(fit, [*partners(fit, name), name], _along(fit, name))
+
+
+def _along(fit: MixedFit, name: str) -> dict[str, list[float]]:
+    values = np.unique(fit.design.pattern_values[name])
+    return {name: np.linspace(values[0], values[-1], 2 if len(values) == 2 else 12).tolist()}
 
 
 def score_trend(
@@ -82,12 +94,14 @@ def score_trend(
     seed: int,
 ) -> pd.DataFrame:
     """The proportion along a participants' score, whose values each cohort earns for itself."""
-    at = {score: np.linspace(model.data[score].min(), model.data[score].max(), 12).tolist()}
+    at = _along(fit, score)
     factors = [*partners(fit, score), score]
     people = _people(fit, factors, at)
     items = list(product(range(TREND_COHORTS), learners))
-    queries = filter(None, [model.analysis.where, *plan.scores.values()])
-    more = ["options", "target", "competitor", *(c for q in queries for c in query_columns(q))]
+    more = ["options", "target", "competitor", LEFT_OUT]
+    more += query_columns(model.analysis.where or "trial").union(
+        *map(columns_of, plan.scores.values())
+    )
     table = model_columns(table, model.analysis.formulas, plan, more)
     task = partial(_trend, model.analysis, factors, at, table, learners, plan, seed)
     drawn = [t for t in run_each(task, items, label="Refitting on scores") if t is not None]
@@ -120,6 +134,7 @@ def _trend(
 
 def _people(fit: MixedFit, factors: list[str], at: Mapping[str, list[float]]) -> pd.DataFrame:
     means = fit.marginal_means(factors, at)
-    names = {"probability": "value", "probability_low": "low", "probability_high": "high"}
+    mean = fit.family.mean_name
+    names = {mean: "value", f"{mean}_low": "low", f"{mean}_high": "high"}
     numbers = means[list(names)].rename(columns=names).assign(source=OBSERVED)
     return beside(means.iloc[:, : len(factors)], numbers[["source", *names.values()]])

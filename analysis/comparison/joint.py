@@ -13,11 +13,11 @@ from ...tables.columns import bare_name, find_column
 from ..fitting.fit import LearnerFit
 from ..mixed.formula import Formula
 from ..mixed.results import MixedFit
-from ..mixed.significance import CRITICAL_Z
 from ..parallel.runner import run_each
 from ..plan import Plan
 from .cohorts import Refitter
-from .models import first_that_fits, model_columns, term_text, terms_text
+from .effects import ALPHA
+from .models import first_that_fits, model_columns
 
 
 @dataclass(frozen=True)
@@ -28,13 +28,14 @@ class Joint:
     table: pd.DataFrame
 
 
-def joint_formulas(formula: Formula, source: str) -> list[str]:
+def joint_formulas(formula: Formula, source: str) -> list[Formula]:
     """Cross `source` with the fixed effects, and give each random term a twin within `source`.
 
     The term itself is what a person or item shares with its simulated partner, and the twin is
     what it does not. So a departure is tested against the variation between people and items.
     The second, simpler formula keeps only the twins.
     """
+    term_text, terms_text = formula.term_text, formula.terms_text
     crossed = [(*term, source) for term in formula.fixed]
     head = f"{formula.response} ~ {terms_text([*formula.fixed, *crossed])}"
     shared, own = (
@@ -44,7 +45,7 @@ def joint_formulas(formula: Formula, source: str) -> list[str]:
         )
         for extra in ((), (source,))
     )
-    return [f"{head} + {shared} + {own}", f"{head} + {own}"]
+    return [formula.rewritten(f"{head} + {random}") for random in (f"{shared} + {own}", own)]
 
 
 def joint_model(
@@ -55,7 +56,7 @@ def joint_model(
     seed: int,
     cluster: str | None,
 ) -> Joint:
-    """Fit the joint model to each of several draws. Draws are never pooled as more people."""
+    """Fit the joint model to each of several draws. Each has its own test: none is pooled."""
     formula = model.observed.design.formula
     # A study may have a column of that name already.
     taken = map(bare_name, table.columns)
@@ -80,12 +81,15 @@ def joint_model(
     draws = draws[draws["term"].str.endswith(departure)].dropna()
     terms = draws["term"].str.removesuffix(departure).str.removesuffix(":")
     draws["term"] = terms.replace("", "(Intercept)")
-    draws["significant"] = draws["estimate"].abs() > CRITICAL_Z * draws["se"]
+    draws["significant"] = draws["p"] < ALPHA
     summary = draws.groupby(["learner", "term"], sort=False).agg(
         estimate=("estimate", "median"),
         lowest=("estimate", "min"),
         highest=("estimate", "max"),
         se=("se", "median"),
+        df=("df", "median"),
+        p=("p", "median"),
+        p_wald=("p_wald", "median"),
         significant=("significant", "sum"),
         draws=("estimate", "size"),
         penalised=("penalised", "sum"),
@@ -106,5 +110,4 @@ def _draw(
 ) -> pd.DataFrame:
     run, label = item
     fit = reference.refit(_responses(model, learners[label].draw_choices(random_stream(seed, run))))
-    columns = {"estimate": fit.params, "se": fit.bse, "penalised": fit.penalised}
-    return pd.DataFrame(columns).rename_axis("term").reset_index()
+    return fit.coefficients().assign(penalised=fit.penalised)

@@ -1,4 +1,4 @@
-"""A plan's mixed model on the observed choices: fitting it, simplifying it, and adding to it."""
+"""A plan's mixed model on the observed responses: fitting it, simplifying it, and adding to it."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -10,12 +10,14 @@ from ...model.errors import InputError
 from ...tables.columns import find_column, only_columns
 from ...tables.query import matches
 from ...tables.trials import is_simulated
-from ..mixed.fitting import glmer
-from ..mixed.formula import Term, parse_formula
+from ..mixed.fitting import fit_mixed
+from ..mixed.formula import Formula, parse_formula
 from ..mixed.nested import likelihood_ratio
 from ..mixed.results import MixedFit
+from ..mixed.significance import JointTest
 from ..people import unasked
 from ..plan import Analysis, Plan
+from ..scores import counted
 
 
 @dataclass(frozen=True)
@@ -52,10 +54,10 @@ def fit_analysis(analysis: Analysis, table: pd.DataFrame, plan: Plan) -> Model:
         find_column(table, name)
     named = [name for effect in analysis.effects for name in (effect.factor, *effect.by)]
     data = model_columns(table, analysis.formulas, plan, ["simulated", *named, *analysis.also_test])
-    data = data[matches(table, analysis.where)] if analysis.where else data
+    data = data[counted(table) & (matches(table, analysis.where) if analysis.where else True)]
     if data.empty:
         return Model(analysis, data, None, [(analysis.formula, "Its query selects no rows.")])
-    return Model(analysis, data, *first_that_fits(analysis.formulas, data, plan))
+    return Model(analysis, data, *first_that_fits(analysis.formulas, data, plan, analysis.family))
 
 
 def model_columns(
@@ -67,27 +69,27 @@ def model_columns(
 
 
 def first_that_fits(
-    formulas: Sequence[str], data: pd.DataFrame, plan: Plan
+    formulas: Sequence[str | Formula], data: pd.DataFrame, plan: Plan, family: str = "binomial"
 ) -> tuple[MixedFit | None, list[tuple[str, str]]]:
     """The first fit that converges, if any does, and what became of each formula tried."""
     tried = []
     for formula in formulas:
         try:
-            fit = fit_formula(formula, data, plan)
+            fit = fit_formula(formula, data, plan, family)
         except InputError as error:
-            tried.append((formula, str(error)))
+            tried.append((str(formula), str(error)))
             continue
         if fit.converged:
-            return fit, [*tried, (formula, "Converged.")]
-        tried.append((formula, f"Did not converge: {fit.result.failure}."))
+            return fit, [*tried, (str(formula), "Converged.")]
+        tried.append((str(formula), f"Did not converge: {fit.result.failure}."))
     return None, tried
 
 
-def fit_formula(formula: str, data: pd.DataFrame, plan: Plan) -> MixedFit:
-    """`glmer` with the plan's factors. Participants count in the table's order, not by name."""
+def fit_formula(formula: str | Formula, data: pd.DataFrame, plan: Plan, family: str) -> MixedFit:
+    """A fit with the plan's factors. Participants count in the table's order, not by name."""
     people = pd.Categorical(data["participant"], data["participant"].unique())
     data = data.assign(participant=people)
-    return glmer(formula, data, references=plan.references, coding=plan.coding)
+    return fit_mixed(formula, data, family, references=plan.references, coding=plan.coding)
 
 
 def beside(cells: pd.DataFrame, numbers: pd.DataFrame) -> pd.DataFrame:
@@ -109,27 +111,24 @@ def _level(value: object) -> str:
 
 
 def added_predictor(model: Model, fit: MixedFit, name: str, plan: Plan) -> dict[str, object]:
-    """The likelihood-ratio test of adding the column `name`, on the rows that have it."""
-    row: dict[str, object] = {"added": name, "chi2": np.nan, "df": "", "p": np.nan, "note": ""}
+    """The F test of adding the column `name`, on the rows that have it, and lme4's `anova`."""
+    numbers = [*JointTest._fields, "chi2", "p_chi2"]
+    row: dict[str, object] = {"added": name, **dict.fromkeys(numbers, np.nan), "note": ""}
     try:
         column = model.data[find_column(model.data, name)]
     except InputError:
         why = "Simulated participants give no answers." * is_simulated(model.data)
         return row | {"note": f"Not tested: it was not recorded. {why}".strip()}
     data = model.data[column.notna() & (column != "")]
+    formula, family = fit.design.formula, fit.family.name
     try:
-        smaller = fit if len(data) == len(model.data) else fit_formula(fit.formula, data, plan)
-        larger = fit_formula(f"{fit.formula} + {term_text((name,))}", data, plan)
-        test = likelihood_ratio(smaller, larger).iloc[-1]
+        smaller = fit if len(data) == len(model.data) else fit_formula(formula, data, plan, family)
+        added = formula.rewritten(f"{formula} + {formula.term_text((name,))}")
+        larger = fit_formula(added, data, plan, family)
+        ratio = likelihood_ratio(smaller, larger).iloc[-1]
     except InputError as error:
         return row | {"note": f"Not tested. {error}"}
-    return row | {"chi2": test["chi2"], "df": f"{test['df']:.0f}", "p": test["p"]}
-
-
-def terms_text(terms: Sequence[Term]) -> str:
-    """Parsed terms, written out again as part of a formula."""
-    return " + ".join(["1" if () in terms else "0", *map(term_text, filter(None, terms))])
-
-
-def term_text(term: Term) -> str:
-    return ":".join(name if name.isidentifier() else f"`{name}`" for name in term)
+    if not larger.converged:
+        return row | {"note": f"Not tested. It did not converge: {larger.result.failure}."}
+    test = larger.term_tests().set_index("term").loc[name]
+    return row | dict(test) | {"chi2": ratio["chi2"], "p_chi2": ratio["p_chi2"]}

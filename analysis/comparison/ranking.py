@@ -18,6 +18,7 @@ from .models import first_that_fits, model_columns
 
 # Keeps log-odds finite where a learner with no lapses is certain.
 LEAST_PROBABILITY = 1e-6
+SLOPE = {"estimate": "slope"} | {n: f"slope_{n}" for n in ("se", "df", "p", "p_wald")}
 
 
 @dataclass(frozen=True)
@@ -82,9 +83,9 @@ def _regression(
     data = data.assign(log_odds=logit(predictions[label]))
     fit, tried = first_that_fits(plan.trial_by_trial, data, plan)
     if fit is None:
-        return {"slope": np.nan, "slope_se": np.nan, "aic": np.nan}, tried
-    slope, se = (values.get("log_odds", np.nan) for values in (fit.params, fit.bse))
-    return {"slope": slope, "slope_se": se, "aic": fit.aic}, tried
+        return dict.fromkeys([*SLOPE.values(), "aic"], np.nan), tried
+    slope = fit.coefficients().set_index("term").reindex(["log_odds"]).iloc[0]
+    return {name: slope[column] for column, name in SLOPE.items()} | {"aic": fit.aic}, tried
 
 
 def _calibration(predicted: np.ndarray, observed: np.ndarray) -> pd.DataFrame:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ...model.errors import InputError
 from ...model.streams import random_stream
-from ...tables.columns import check_spelling, find_column
+from ...tables.columns import bare_name, check_spelling, column_name, find_column, only_columns
 from ...tables.problems import listing
 from ...tables.query import check_values, query_columns, select
 from ...tables.trials import as_trials, is_simulated, score_choices
@@ -17,8 +17,9 @@ from ..fitting.fit import LearnerFit, by_content, fit_learner, fitted_columns
 from ..fitting.replaying import options_of
 from ..mixed.formula import parse_formula
 from ..parallel.runner import run_each
-from ..people import unasked, with_answers, with_scores
+from ..people import unasked, with_answers
 from ..plan import Analysis, Plan
+from ..scores import FROM_CHOICE, counted, scoring_counted, with_scores
 from .cohorts import Draws, refitter, simulate_cohorts, spread
 from .defaults import with_defaults
 from .effects import effects_of
@@ -32,7 +33,10 @@ from .rates import RateCells, cut_into_cells
 
 @dataclass(frozen=True)
 class Comparison:
-    """`table` holds the trials that were kept. `draws` and `joint` are keyed by analysis."""
+    """`table` holds the trials that were kept. `draws` and `joint` are keyed by analysis.
+
+    Without choices there are no `learners`.
+    """
 
     plan: Plan
     seed: int
@@ -62,16 +66,23 @@ class Sample:
 def take_sample(trials: pd.DataFrame, people: pd.DataFrame | None, plan: Plan) -> Sample:
     """Participants come in an order in which no result depends on what they are called."""
     trials = as_trials(trials)
-    excluded = exclude(trials, people, plan)[1]
-    table = with_scores(with_answers(score_choices(trials), people), plan.scores)
+    kept, excluded = exclude(trials, people, plan)
+    everyone = with_scores(with_answers(score_choices(trials), people), plan.scores)
     for query in plan.queries:
-        if not (is_simulated(table) and unasked(table, query_columns(query))):
-            check_values(table, query)
-    kept = table[~table["participant"].isin(excluded["participant"])]
-    chosen = options_of(kept, "choice")
-    if not (chosen >= 0).any():
-        raise InputError("No trial has a choice, so there is nothing to compare.")
-    table = kept.iloc[by_content(kept, chosen, chosen >= 0)].reset_index(drop=True)
+        if not (is_simulated(everyone) and unasked(everyone, query_columns(query))):
+            check_values(everyone, query)
+    kept = with_scores(with_answers(score_choices(kept), people), plan.scores)
+    responses = options_of(kept, "choice")
+    if (responses < 0).all():
+        names = parse_formula(plan.analyses[0].formula).response_columns
+        if set(map(column_name, names)) & set(FROM_CHOICE):
+            raise InputError(
+                "No trial has a choice, so there is nothing to compare. For ratings or times, "
+                "give a --formula with --family gaussian or ordinal."
+            )
+        values = only_columns(kept, names).assign(trial=kept["trial"])
+        responses = pd.util.hash_pandas_object(values, index=False).to_numpy().astype(np.uint32)
+    table = kept.iloc[by_content(kept, responses, responses >= 0)].reset_index(drop=True)
     return Sample(plan, table, excluded)
 
 
@@ -82,10 +93,13 @@ def compare(sample: Sample, seed: int = 0, cluster: str | None = None) -> Compar
     chosen = options_of(table, "choice")
     models = _fit_analyses(table, plan)
     plan = with_defaults(plan, table, models[0])
-    measures = Measures(table, chosen >= 0)
+    if (chosen < 0).all():
+        return Comparison(plan, seed, table, excluded, models, {}, {}, [], {}, None)
+    measures = Measures(table, (chosen >= 0) & counted(table))
     cells = [c for rates in plan.rates if (c := cut_into_cells(rates, table, measures))]
-    task = partial(fit_learner, fitted_columns(table, plan.learners))
-    fits = run_each(task, plan.learners, label="Fitting learners")
+    specs = scoring_counted(plan.learners, table)
+    task = partial(fit_learner, fitted_columns(table, specs))
+    fits = run_each(task, specs, label="Fitting learners")
     learners = {fit.spec.label: fit for fit in fits}
 
     compared = {
@@ -137,9 +151,11 @@ def _follows_from_choices(model: Model, plan: Plan) -> bool:
     formula = model.fit.design.formula if model.fit else None
     return bool(
         formula
+        and model.analysis.family == "binomial"
         and formula.response.lower() in CHOICE_RESPONSES
-        and not {name.lower() for name in formula.columns[1:]}
-        & {*plan.scores, *CHOICE_RESPONSES, "choice"}
+        and {*map(bare_name, formula.columns[1:])}.isdisjoint(
+            map(bare_name, [*plan.scores, *FROM_CHOICE])
+        )
     )
 
 

@@ -16,6 +16,7 @@ from ...tables.reader import read_tables
 from ...tables.trials import as_trials, read_people, read_trials, score_choices
 from ..exclusions import exclude
 from ..plan import Plan, load_plan
+from ..scores import counted
 from .comparison import COLUMNS
 from .likelihood import ACCURACY, CONTINUOUS, D_PRIME, THRESHOLD
 from .records import Record, split_records
@@ -148,7 +149,7 @@ def make_records(
     """Check the named columns, and choose the measure from them."""
     if signal and stimulus:
         raise InputError("Give --signal (for d′) or --stimulus (for a threshold), not both.")
-    responses = table.numbers(response)
+    responses = np.where(counted(table.rows), table.numbers(response), np.nan)
     answered = ~np.isnan(responses)
     if not answered.any():
         raise InputError(f"Column {response} is empty on every row.")

@@ -17,7 +17,9 @@ from ..comparison.models import fit_analysis
 from ..exclusions import exclude
 from ..fitting.fit import fit_learner
 from ..fitting.spec import choose_specs
+from ..mixed.formula import parse_formula
 from ..plan import Plan
+from ..scores import scoring_counted
 from .truths import LearnerTruth, ModelTruth
 
 
@@ -29,9 +31,12 @@ def pilot_trials(pilot: str | Path | pd.DataFrame, plan: Plan) -> pd.DataFrame:
     return exclude(read_trials(pilot), read_people(pilot), rules)[0]
 
 
-def model_truth(plan: Plan, pilot: pd.DataFrame | None, scale: float) -> ModelTruth:
-    """The mixed model as published or as fitted to `pilot`, with the key terms times `scale`."""
+def model_truth(
+    plan: Plan, pilot: pd.DataFrame | None, scale: float, assumed: bool = False
+) -> ModelTruth:
+    """The model as fitted to `pilot`, `assumed` or published, with the key terms times `scale`."""
     analysis = plan.analyses[0]
+    formula = parse_formula(analysis.formula)
     if pilot is not None:
         model = fit_analysis(analysis, score_choices(pilot), plan)
         if model.fit is None:
@@ -39,12 +44,17 @@ def model_truth(plan: Plan, pilot: pd.DataFrame | None, scale: float) -> ModelTr
                 f"The plan's model cannot be fitted to the pilot. {model.tried[-1][1]}"
             )
         truth = ModelTruth.fitted(model.fit)
+    elif assumed:
+        if not analysis.assumed:
+            raise InputError("--truth assumed needs [analyses.assumed], with its terms and sd.")
+        truth = ModelTruth(formula, analysis.assumed.terms, analysis.assumed.sd, {})
     elif (paper := analysis.published) and paper.sd:
         terms = {term: estimate for term, (estimate, _) in paper.terms.items()}
-        truth = ModelTruth(analysis.formula, terms, paper.sd, {})
+        truth = ModelTruth(formula, terms, paper.sd, {})
     else:
         raise InputError(
-            "The plan has no published estimates with SDs. Use --truth model, or give a --pilot."
+            "The plan has no published estimates with SDs. Use --truth assumed with "
+            "[analyses.assumed], --truth pilot with --pilot DATA, or for choices --truth model."
         )
     scaled = {
         term: b * scale if term in analysis.key else b for term, b in truth.coefficients.items()
@@ -65,5 +75,7 @@ def learner_truth(
     if pilot is not None:
         if values:
             raise InputError("Give either a --pilot or the learner's parameters, not both.")
-        return LearnerTruth(spec, {}, spread, fit_learner(pilot, spec, heldout=False))
+        return LearnerTruth(
+            spec, {}, spread, fit_learner(pilot, scoring_counted([spec], pilot)[0], heldout=False)
+        )
     return LearnerTruth(spec, spec.checked_values(spec.values | dict(values)), spread)

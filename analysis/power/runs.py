@@ -11,15 +11,15 @@ import pandas as pd
 from ...experiments.design.simulation import choice_cells
 from ...model.errors import InputError
 from ...model.streams import random_stream
-from ...tables.query import check_values
+from ...tables.query import check_values, query_columns
 from ...tables.trials import score_choices
+from ..comparison.effects import ALPHA
 from ..comparison.models import first_that_fits
 from ..mixed.formula import parse_formula
 from ..mixed.results import MixedFit, MixedModel
-from ..mixed.significance import CRITICAL_Z
 from ..parallel.runner import run_each
 from ..plan import Plan
-from .truths import LearnerTruth, ModelTruth, Source, Study, sample_schedules
+from .truths import LearnerTruth, ModelTruth, Source, Study, sample_schedules, unscheduled
 
 # Runs are counted in blocks, so memory does not grow with their number. Every run has new people.
 # Learners, whose choices depend on the order of trials, also get new orders in every block.
@@ -65,6 +65,11 @@ def count_findings(
 
 def _check_query(schedules: pd.DataFrame, where: str) -> None:
     """Look for its values among the trials, with choices drawn evenly from the options."""
+    if lacking := unscheduled(schedules, query_columns(where)):
+        raise InputError(
+            f'Simulated trials have no {lacking[0]}, so "{where}" cannot choose among them. '
+            "A rule on response times belongs in [exclude.trials]."
+        )
     counts = schedules["options"].str.count(r"\|").to_numpy() + 1
     choices = choice_cells(schedules["options"], random_stream(0).integers(counts))
     check_values(score_choices(schedules.assign(choice=choices)), where)
@@ -89,16 +94,16 @@ def _block(
         if isinstance(fit, str):
             failures[fit] += 1
             continue
-        simplified = fit.formula != analysis.formula
+        simplified = _right(fit.formula) != _right(analysis.formula)
         start = start or (None if simplified else fit)
-        if missing := set(analysis.key) - set(fit.design.names):
+        if missing := set(analysis.key) - set(fit.names):
             raise InputError(
                 f"The plan's key term {missing.pop()} is not among the model's terms: "
-                f"{', '.join(fit.design.names)}."
+                f"{', '.join(fit.names)}."
             )
-        for row, term in zip(sums, analysis.key, strict=True):
-            estimate, se = fit.params[term], fit.bse[term]
-            row += [1, abs(estimate) > CRITICAL_Z * se, estimate, se, fit.penalised, simplified]
+        tests = fit.test(np.eye(len(fit.names))[list(map(fit.names.index, analysis.key))])
+        for row, estimate, se, p in zip(sums, tests.estimate, tests.se, tests.p, strict=True):
+            row += [1, p < ALPHA, estimate, se, fit.penalised, simplified]
     return sums, failures
 
 
@@ -111,9 +116,15 @@ def _analyse(
     if fit and (fit.converged or not analysis.simpler):
         return fit if fit.converged else f"Did not converge: {fit.result.failure}."
     formulas = analysis.simpler if start else analysis.formulas
-    name = parse_formula(analysis.formula).response.lower()
-    fit, tried = first_that_fits(formulas, data.assign(**{name: response}), plan)
+    # The response is drawn on the model's own scale, so log(rt) takes no further logarithm.
+    name = parse_formula(analysis.formula).response.replace("`", "")
+    formulas = [f"`{name}` ~ {_right(formula)}" for formula in formulas]
+    fit, tried = first_that_fits(formulas, data.assign(**{name: response}), plan, analysis.family)
     return fit or tried[-1][1]
+
+
+def _right(formula: str) -> str:
+    return formula.partition("~")[2].strip()
 
 
 def _power(sums: np.ndarray, plan: Plan, runs: int) -> pd.DataFrame:

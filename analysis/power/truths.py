@@ -1,6 +1,6 @@
 """What a power analysis takes to be true, and the simulated studies that follow from it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,17 +12,21 @@ from ...experiments.design.simulation import cohort, draw_people, sessions_for
 from ...model.choice import draw
 from ...model.errors import InputError
 from ...model.parameters import Values, with_defaults
+from ...tables.query import matches
 from ...tables.trials import score_choices
-from ..comparison.measures import Measure, Measures
+from ..comparison.measures import CHOICE_RESPONSES, Measure, Measures
 from ..comparison.models import model_columns
 from ..fitting.fit import LearnerFit
 from ..fitting.spec import LearnerSpec
 from ..mixed.fitting import assume_model
-from ..mixed.formula import parse_formula
+from ..mixed.formula import Formula, parse_formula
 from ..mixed.results import MixedFit, MixedModel
-from ..plan import Plan
+from ..people import unasked
+from ..plan import Plan, TrialRule
+from ..scores import caught_by, columns_of
 
 SAMPLED_PEOPLE = 32
+RESPONSES = ("rt", "rating")
 
 
 @dataclass(frozen=True)
@@ -40,11 +44,47 @@ class Study:
         seeds = rng.integers(2**31, size=self.participants).tolist()
         table = score_choices(cohort(self.paradigm, self.settings, seeds))
         analysis = self.plan.analyses[0]
-        measures = Measures(table, (table["options"] != "").to_numpy())
-        measure = measures.response(parse_formula(analysis.formula).response, analysis.where)
+        asked = np.ones(len(table), bool)
+        for rule in self.rules_on_design(table).values():
+            asked &= ~caught_by(rule, table)
+        response = parse_formula(analysis.formula).response
+        if response.lower() in CHOICE_RESPONSES:
+            measure = Measures(table, asked).response(response, analysis.where)
+        else:
+            measure = _other_response(table, asked, analysis.formula, analysis.where)
         if not len(measure.rows):
             raise InputError(f"No trial of {self.paradigm.name} has {analysis.where}.")
         return table, measure
+
+    def rules_on_design(self, table: pd.DataFrame) -> dict[str, TrialRule]:
+        """The plan's rules on trials that need no response, and so apply to simulated studies."""
+        return {
+            reason: rule
+            for reason, rule in self.plan.exclude.trials.items()
+            if not rule.sds and not unscheduled(table, columns_of(rule))
+        }
+
+
+def unscheduled(table: pd.DataFrame, names: Collection[str]) -> list[str]:
+    """Those of `names` that schedules have no values of, such as rt."""
+    empty = [
+        name for name in RESPONSES if name in names and name not in table.dropna(axis=1, how="all")
+    ]
+    return [*empty, *unasked(table, set(names) - {*empty, *CHOICE_RESPONSES})]
+
+
+def _other_response(
+    table: pd.DataFrame, asked: np.ndarray, formula: str, where: str | None
+) -> Measure:
+    """The trials that can have a rating, time or the like, and that some choice would bring in."""
+    offered = (table["options"] != "").to_numpy()
+    scaled = table["scale_min"].notna().to_numpy() if "scale_min" in table else offered & False
+    rated = "rating" in parse_formula(formula).response_columns and scaled.any()
+    selected = np.zeros(len(table), bool)
+    for chosen in Measures(table, asked).if_chosen:
+        selected |= matches(chosen, where) if where else True
+    rows = np.flatnonzero(asked & selected & (scaled if rated else offered | scaled))
+    return Measure(rows, np.empty((len(rows), 0)))
 
 
 def sample_schedules(paradigm: Paradigm, settings: ParadigmSettings) -> pd.DataFrame:
@@ -68,7 +108,7 @@ class Source:
 class ModelTruth:
     """Responses come from the plan's own mixed model, with these parameters."""
 
-    formula: str
+    formula: Formula
     coefficients: Mapping[str, float]
     sds: Mapping[str, list[float]]
     correlations: Mapping[str, np.ndarray]
@@ -83,7 +123,7 @@ class ModelTruth:
                 one, other = terms.index(row["term"]), terms.index(row["other"])
                 matrix[one, other] = matrix[other, one] = row["correlation"] * (1 - 1e-9)
             correlations[group] = matrix
-        return cls(fit.formula, dict(fit.params), sds, correlations)
+        return cls(fit.design.formula, dict(fit.params), sds, correlations)
 
     def source(self, study: Study, rng: np.random.Generator) -> Source:
         table, measure = study.trials(rng)
@@ -95,10 +135,12 @@ class ModelTruth:
             self.coefficients,
             self.sds,
             self.correlations,
+            family=plan.analyses[0].family,
             references=plan.references,
             coding=plan.coding,
         )
-        same = self.formula == plan.analyses[0].formula
+        # A study centres and scales by its own data, not by the pilot's.
+        same = self.formula.text == plan.analyses[0].formula.strip() and not self.formula.learned
         return Source(data, model.simulate, model if same else None)
 
 

@@ -25,6 +25,7 @@ def write_report(
     *,
     plan: str | Path | Plan | None = None,
     formula: str | None = None,
+    family: str | None = None,
     where: str | None = None,
     seed: int = 0,
     people: pd.DataFrame | None = None,
@@ -41,6 +42,8 @@ def write_report(
         A TOML file or a built-in plan's name. By default, the plan of the data's paradigm.
     formula, where
         One mixed model in place of the plan's, and a query for the mixed models' rows.
+    family
+        That of `formula`: binomial (the default), gaussian or ordinal.
     people
         Each participant's answers. By default, those in the data's `people/` folder.
     cluster
@@ -56,7 +59,8 @@ def write_report(
             people = read_people(data, encoding=encoding) if people is None else people
             data = read_trials(data, encoding=encoding)
         hashes = {**data.attrs.get("inputs", {}), **getattr(people, "attrs", {}).get("inputs", {})}
-        sample = take_sample(data, people, load_plan(plan, data).with_flags(formula, where))
+        plan = load_plan(plan, data).with_flags(formula, where, family)
+        sample = take_sample(data, people, plan)
         del data  # a large study is not held twice
         page = _page(compare(sample, seed, cluster), hashes, folder)
     return page.tables
@@ -74,9 +78,10 @@ def _page(comparison: Comparison, inputs: Mapping[str, str], folder: Path) -> Pa
     add_participants(page, comparison)
     add_rates(page, comparison, styles)
     add_models(page, comparison, styles)
-    add_learners(page, comparison, styles)
-    add_weights(page, comparison)
-    add_curves(page, comparison)
+    if comparison.learners:
+        add_learners(page, comparison, styles)
+        add_weights(page, comparison)
+        add_curves(page, comparison)
     add_methods(page, comparison, inputs)
     page.write(folder)
     write_r_script(comparison.models, folder / "lme4", comparison.simulated)

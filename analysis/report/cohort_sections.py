@@ -6,7 +6,6 @@ from ..comparison.estimates import OBSERVED, PUBLISHED, published_for
 from ..comparison.models import Model
 from ..comparison.study import Comparison
 from ..mixed.results import MixedFit
-from ..mixed.significance import CRITICAL_Z
 from .page import Page
 from .plots import Styles, coefficient_plot
 from .wording import count, decimals, listing
@@ -40,13 +39,12 @@ def add_cohorts(
     people = fit.coefficients().rename(columns={"estimate": "value"}).assign(source=OBSERVED)
     names = dict(zip([*RANGE, "learner"], ["value", "low", "high", "source"], strict=True))
     simulated = table[table["term"].isin(people["term"])].rename(columns=names)
-    value, se = (published_for(fit, analysis.published, column) for column in (0, 1))
-    paper = pd.DataFrame(
-        {"value": value, "low": value - CRITICAL_Z * se, "high": value + CRITICAL_Z * se}
-    )
-    paper = paper.dropna().rename_axis("term").reset_index().assign(source=PUBLISHED)
+    paper = published_for(fit, analysis.published).dropna().rename("value")
+    paper = paper.rename_axis("term").reset_index().assign(source=PUBLISHED)
     page.figure(
-        coefficient_plot(pd.concat([people, simulated, paper], ignore_index=True), styles),
+        coefficient_plot(
+            pd.concat([people, simulated, paper], ignore_index=True), styles, fit.family.scale
+        ),
         f"Fixed effects. {BARS}",
         f"{analysis.name}_coefficients",
     )

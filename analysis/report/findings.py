@@ -7,9 +7,13 @@ import pandas as pd
 
 from ...tables.columns import find_column
 from ..comparison.effects import (
+    ALPHA,
+    bends,
     compared_cells,
     effect_table,
     effects_of,
+    evidence_table,
+    moderators,
     overall_tests,
     predictors,
     with_holm,
@@ -20,12 +24,13 @@ from ..comparison.study import Comparison
 from ..mixed.inference import tabulate
 from ..mixed.results import MixedFit
 from ..plan import Effect
-from .wording import count, decimals, listing, p_value
+from .absence import evidence_sentences, is_negligible
+from .statistics import Words, f_test, t_test, words_for
+from .wording import count, listing, p_value
 
-ALPHA = 0.05
 MOST_CONTRASTS_NAMED = 6
-# With fewer participants than this, Wald tests reject about twice too often, or worse.
-FEW_PARTICIPANTS = 20
+# The tests' error rates were measured from this many participants up.
+FEWEST_CHECKED = 10
 NOT_THE_SAME = (
     "Where no difference is clear, any value in the interval remains possible: that is not "
     "evidence of no effect."
@@ -38,83 +43,126 @@ Finding = list[str]
 def effect_findings(comparison: Comparison) -> Iterator[Finding]:
     """A finding for each effect that has a meaning, or else for a model's key terms."""
     histories = cue_histories(comparison.table)
+    several = sum(any(map(_is_stated, effects_of(model))) for model in comparison.models) > 1
     for model in comparison.models:
         analysis, fit = model.analysis, model.fit
         if fit is None:
             yield [f"{model.title}: the model could not be fitted.", model.tried[-1][1]]
             continue
-        effects = [effect for effect in effects_of(model) if effect.meaning]
+        effects = list(filter(_is_stated, effects_of(model)))
         if not analysis.effects:  # With no order planned, what was found comes first.
-            found = [effect for effect in effects if overall_tests(fit, effect)[0] < ALPHA]
+            found = [effect for effect in effects if overall_tests(fit, effect)[0].p < ALPHA]
             effects = [*found, *(effect for effect in effects if effect not in found)]
         findings = [_effect(model, fit, effect, histories) for effect in effects]
-        if not findings and analysis.key:
-            findings = [_key_terms(model, fit)]
-        elif analysis.compare and not predictors(fit.design.formula):
+        if several:
+            findings = [
+                [_sentence(analysis.title or analysis.name) + f" {lead}", *rest]
+                for lead, *rest in findings
+            ]
+        if analysis.key and not any(effect.meaning for effect in effects):
+            findings.insert(0, _key_terms(model, fit))
+        elif analysis.is_shown_in_full and not predictors(fit.design.formula):
             findings = [_overall(fit)]
         yield from ([*finding, *_cautions(model, fit)] for finding in findings)
+
+
+def _is_stated(effect: Effect) -> bool:
+    return bool(effect.meaning) or effect.is_weighed
 
 
 def _cautions(model: Model, fit: MixedFit) -> Iterator[str]:
     if len(model.tried) > 1:
         yield f"The planned model could not be fitted, so this comes from {fit.formula}."
     if fit.penalised:
-        yield "In some cell every response is the same, so these estimates are penalised."
-    if model.participants < FEW_PARTICIPANTS:
+        yield "In some cell the responses are all at one extreme, so these estimates are penalised."
+    if model.participants < FEWEST_CHECKED:
         yield (
-            f"With only {count(model.participants, 'participant')}, such tests find too many "
-            "effects and their intervals are too narrow. Treat this as a pilot."
+            f"This rests on only {count(model.participants, 'participant')}, and the tests' error "
+            f"rates are known from {FEWEST_CHECKED} up."
         )
 
 
 def _effect(model: Model, fit: MixedFit, effect: Effect, histories: pd.Series) -> Finding:
-    subject, tests = _subject(fit), _tests(fit, effect)
-    averaged = _tests(fit, effect.model_copy(update={"by": []}))
-    main, interaction = overall_tests(fit, effect)
-    lines = _contrasts(subject, tests)
-    if not tests["clear"].all():
-        lines.append(NOT_THE_SAME)
+    words, tests = words_for(fit), _tests(fit, effect)
     if (signs := _blocking_signs(model, fit, effect, tests, histories)).any():
         mean = signs[None] @ compared_cells(fit, effect)[1] / abs(signs).sum()
-        together = tabulate(fit, mean, {})
-        return [*_blocking(subject, tests.assign(blocking=signs), together.iloc[0]), *lines]
+        verdict, *lines = _blocking(
+            words, tests.assign(blocking=signs), tabulate(fit, mean, {}).iloc[0]
+        )
+        found = not verdict.startswith("no ")
+    else:
+        verdict, lines, found = _any_effect(fit, effect, words, tests)
+    if found or tests["clear"].any() or len(tests) == 1:
+        lines += _contrasts(words, tests)
+    elif tests["p"].notna().any():
+        smallest = p_value(tests["p"].min())
+        lines.append(
+            f"None of its {len(tests)} simple effects is clear (at the least, {smallest})."
+        )
+    if not effect.is_weighed:
+        return [_sentence(verdict), *lines] + [NOT_THE_SAME] * (not tests["clear"].all())
+    evidence = evidence_table(fit, effect)
+    if is_negligible(evidence):
+        bound = f"{effect.smallest:g} {words.unit}{tests['per'].iloc[0]}"
+        verdict += f". There is no effect worth having{_on_average(fit, effect)}: "
+        verdict += f"its size is clearly below {bound}"
+    return [_sentence(verdict), *lines, *evidence_sentences(evidence, effect, words)]
 
+
+def _any_effect(
+    fit: MixedFit, effect: Effect, words: Words, tests: pd.DataFrame
+) -> tuple[str, list[str], bool]:
+    """The verdict, the sentences on the overall tests, and whether one of those found anything."""
+    averaged, (main, interaction) = _tests(fit, effect.averaged), overall_tests(fit, effect)
     name, others = f"effect of {effect.factor}", listing(effect.by or [""])
-    over = f", averaged over {others}" if effect.by else ""
-    if main < ALPHA:
-        verdict = f"an {name} was found{over} ({p_value(main)}){_direction(subject, averaged)}"
-    elif interaction < ALPHA:
-        verdict = f"the {name} depends on {others} ({p_value(interaction)})"
-        verdict += _direction(subject, tests)
+    single = main.df_term == 1 and not bends(fit, effect.factor)
+    if main.p < ALPHA:
+        test = t_test(averaged.iloc[0]) if single else f_test(main)
+        over = f", averaged over {others}" if effect.by else ""
+        verdict = f"an {name} was found{over} ({test}){_direction(words, averaged)}"
+    elif interaction.p < ALPHA:
+        verdict = f"the {name} depends on {others} ({f_test(interaction)})"
+        verdict += _direction(words, tests)
     elif tests["clear"].any():
         verdict = f"an {name} was found in {_share(tests, 'comparisons')}, but not overall"
-        verdict += _direction(subject, tests)
+        verdict += _direction(words, tests)
+    elif pd.isna(main.p):
+        verdict = f"the {name} cannot be tested, since the random effects could account for it"
     else:
-        verdict = f"no {name} was found"
-    overall = []
-    if effect.by:
-        overall = _contrasts(subject, averaged.assign(at=""), f"averaged over {others}, ")
-    if len(averaged) > 1:
-        overall.insert(0, f"Over all levels of {effect.factor} together, {p_value(main)}.")
-    if pd.notna(interaction):
-        differs = "differs" if interaction < ALPHA else "does not clearly differ"
-        overall.append(f"The {name} {differs} with {others} ({p_value(interaction)}).")
-    named = effect.meaning.lower() != effect.factor.lower()
-    return [_sentence(f"{effect.meaning}: {verdict}" if named else verdict), *overall, *lines]
+        verdict = f"no {name} was found{_on_average(fit, effect)}"
+    found, lines = main.p < ALPHA or interaction.p < ALPHA, []
+    if not single and pd.notna(main.p):
+        kind = "levels" if effect.factor in fit.references else "values"
+        lines.append(f"Over all {kind} of {effect.factor} together, {f_test(main)}.")
+    if effect.by and (found or single):
+        lines += _contrasts(words, averaged, f"averaged over {others}, ")
+    if pd.notna(interaction.p):
+        differs = "differs" if interaction.p < ALPHA else "does not clearly differ"
+        lines.append(f"The {name} {differs} with {others} ({f_test(interaction)}).")
+    named = effect.meaning.lower() not in ("", effect.factor.lower())
+    return f"{effect.meaning}: {verdict}" if named else verdict, lines, found
+
+
+def _on_average(fit: MixedFit, effect: Effect) -> str:
+    """An effect that is absent on average may be there at some values of a moderator."""
+    rest = [name for name in moderators(fit, effect.factor) if name not in effect.by]
+    return f" on average over {listing(rest)}" if rest else ""
 
 
 def _tests(fit: MixedFit, effect: Effect) -> pd.DataFrame:
     """The effect's contrasts, each with `what` it compares and whether it is `clear`."""
     tests = effect_table(fit, effect)
-    tests = tests.assign(clear=tests["p"] < ALPHA, what=f"as {effect.factor} rose")
+    tests = tests.assign(clear=tests["p"] < ALPHA, per="")
     if effect.factor in fit.references:
         tests = tests.join(compared_cells(fit, effect)[0])
-        tests["what"] = "for " + tests["level"] + " than for " + tests["baseline"]
-    return tests
+        name = f"for {effect.factor} " if tests["level"].str.fullmatch(r"[-\d.]+").all() else "for "
+        return tests.assign(what=name + tests["level"] + f" than {name}" + tests["baseline"])
+    place = " through its mean" if bends(fit, effect.factor) else ""
+    return tests.assign(what=f"as {effect.factor} rose{place}", per=f" per unit of {effect.factor}")
 
 
-def _contrasts(subject: str, tests: pd.DataFrame, opening: str = "") -> list[str]:
-    lines = [_sentence(opening + _contrast(subject, test)) for _, test in tests.iterrows()]
+def _contrasts(words: Words, tests: pd.DataFrame, opening: str = "") -> list[str]:
+    lines = [_sentence(opening + _contrast(words, test)) for _, test in tests.iterrows()]
     if len(tests) <= MOST_CONTRASTS_NAMED:
         return lines
     clearest = [lines[row] for row in tests["p"].nsmallest(2).index]
@@ -126,7 +174,7 @@ def _share(tests: pd.DataFrame, kind: str) -> str:
     return f"{tests['clear'].sum()} of {len(tests)} {kind} ({holm} after Holm's correction)"
 
 
-def _direction(subject: str, tests: pd.DataFrame) -> str:
+def _direction(words: Words, tests: pd.DataFrame) -> str:
     """A further sentence on the clear contrasts, if they all compare the same two things."""
     found = tests[tests["clear"]]
     if found["what"].nunique() != 1:
@@ -136,10 +184,10 @@ def _direction(subject: str, tests: pd.DataFrame) -> str:
         what += f" at {at}"
     elif len(found) < len(tests) or 0 < more < len(found):
         what += f" in {more or len(found)} of {len(tests)} comparisons"
-    way = f"{'more' if more else 'less'} likely {what}"
+    way = f"{words.way(more)} {what}"
     if 0 < more < len(found):
-        way += f", but less likely in {len(found) - more}"
-    return f". {subject[0].upper()}{subject[1:]} was {way}"
+        way += f", but {words.less} in {len(found) - more}"
+    return f". {_sentence(f'{words.subject} was {way}')[:-1]}"
 
 
 def _blocking_signs(
@@ -161,7 +209,7 @@ def _blocking_signs(
     return np.array([signs.get(pair, 0) for pair in pairs])
 
 
-def _blocking(subject: str, tests: pd.DataFrame, together: pd.Series) -> Finding:
+def _blocking(words: Words, tests: pd.DataFrame, together: pd.Series) -> Finding:
     """`together` is the mean of the contrasts, each signed so that blocking is positive."""
     tests = tests[tests["blocking"] != 0]
     found = tests.assign(clear=tests["clear"] & (tests["estimate"] * tests["blocking"] > 0))
@@ -171,39 +219,28 @@ def _blocking(subject: str, tests: pd.DataFrame, together: pd.Series) -> Finding
     overall = together["p"] < ALPHA and together["estimate"] > 0
     verdict = "blocking was found" if overall or found["clear"].any() else "no blocking was found"
     if len(tests) > 1 and overall:
-        verdict += f" over its {len(tests)} tests together ({p_value(together['p'])})"
+        verdict += f" over its {len(tests)} tests together ({t_test(together)})"
     elif len(tests) > 1 and found["clear"].any():
         verdict += f" in {_share(found, 'tests of it')}, but not over all together"
-    verdict += _direction(subject, found)
+    verdict += _direction(words, found)
     if reverse := (tests["clear"] & ~found["clear"]).sum():
         verdict += f". In {count(reverse, 'test')}, the difference was clearly the other way"
     return [
-        _sentence(verdict),
+        verdict,
         f"This is Kamin's design{f' (at {places})' if places else ''}: the cues tested for "
         f"{listing(blocked)} first met the target beside a cue that had been paired with it "
         f"before, and those for {listing(control)} beside cues that had not.",
     ]
 
 
-def _subject(fit: MixedFit) -> str:
-    response = fit.design.formula.response
-    words = {"chose_target": "choosing the target", "chose_competitor": "choosing the competitor"}
-    success = (fit.design.response_levels or [1])[-1]
-    return words.get(response.lower(), f"the response {response} = {success}")
-
-
-def _contrast(subject: str, test: pd.Series) -> str:
-    way = (
-        ("more" if test["estimate"] > 0 else "less")
-        if test["clear"]
-        else "not clearly more or less"
-    )
+def _contrast(words: Words, test: pd.Series) -> str:
+    way = words.way(test["estimate"]) if test["clear"] else words.unclear
     place = f"at {test['at']}, " if test["at"] else ""
-    numbers = _numbers(test, "log-odds a unit")
+    numbers = words.effect(test, test["per"])
     if "level" in test:
-        rates = f"an estimated {test['proportion']:.1%} against {test['baseline_proportion']:.1%}"
-        numbers = f"{rates}; {_numbers(test)}"
-    return f"{place}{subject} was {way} likely {test['what']} ({numbers})"
+        one, other = (words.mean(test[n], test["se"]) for n in ("mean", "baseline_mean"))
+        numbers = f"an estimated {one} against {other}; {numbers}"
+    return f"{place}{words.subject} was {way} {test['what']} ({numbers})"
 
 
 def _key_terms(model: Model, fit: MixedFit) -> Finding:
@@ -216,29 +253,22 @@ def _key_terms(model: Model, fit: MixedFit) -> Finding:
             f"{listing(fit.params.index)}.",
         ]
     signs = [
-        f"the coefficient {test['term']} is {'positive' if test['z'] > 0 else 'negative'}"
+        f"the coefficient {test['term']} is {'positive' if test['estimate'] > 0 else 'negative'}"
         for _, test in tests[tests["p"] < ALPHA].iterrows()
     ]
     verdict = listing(signs) if signs else "no key coefficient clearly differs from 0"
-    numbers = [f"{test['term']}: {_numbers(test)}." for _, test in tests.iterrows()]
+    numbers = [f"{test['term']}: {words_for(fit).effect(test)}." for _, test in tests.iterrows()]
     return [f"{model.title}: {verdict}.", *numbers] + [NOT_THE_SAME] * (len(signs) < len(tests))
 
 
 def _overall(fit: MixedFit) -> Finding:
-    mean = fit.marginal_means([]).iloc[0]
+    mean, words, name = fit.marginal_means([]).iloc[0], words_for(fit), fit.family.mean_name
+    value, low, high = (words.mean(mean[name + end], mean["se"]) for end in ("", "_low", "_high"))
+    subject = "the probability of " * words.is_probability + words.subject
     return [
-        f"For a typical participant, the probability of {_subject(fit)} was "
-        f"{mean['probability']:.1%} (95% interval {mean['probability_low']:.1%} to "
-        f"{mean['probability_high']:.1%}).",
+        f"For a typical participant, {subject} was {value} (95% interval {low} to {high}).",
         "The model has no predictor, so no effect was tested. Give --formula or --plan for that.",
     ]
-
-
-def _numbers(test: pd.Series, unit: str = "log-odds") -> str:
-    estimate, low, high = (
-        f"{test[n]:z.{decimals(test['se'])}f}" for n in ("estimate", "low", "high")
-    )
-    return f"{estimate} {unit}, 95% interval {low} to {high}, {p_value(test['p'])}"
 
 
 def _sentence(text: str) -> str:

@@ -7,11 +7,14 @@ from ..comparison.ranking import Ranking
 from ..comparison.study import Comparison
 from ..fitting.ranking import lead
 from .findings import Finding
-from .wording import count, listing
+from .wording import count, interval, listing
 
 
 def learner_findings(comparison: Comparison) -> Iterator[Finding]:
     """The ranking, and then the best learner beside each compared model."""
+    if not comparison.learners:
+        yield ["No trial has a choice, so no learner was fitted or compared."]
+        return
     ranking, best = comparison.ranking, next(iter(comparison.learners))
     if ranking is None:
         yield ["There are too few participants to rank the learners."]
@@ -55,8 +58,8 @@ def _cue_competition(comparison: Comparison, ranking: Ranking) -> Iterator[str]:
             yield (
                 f"Cue competition {way} the prediction of the {count(competed.sum(), 'choice')} "
                 "about cues that had been learned in a compound: on those, the log-likelihood of "
-                f"{one} minus that of {other} is {gain:z,.1f} (95% interval {low:z,.1f} to "
-                f"{high:z,.1f})."
+                f"{one} minus that of {other} is {gain:z,.1f} (95% interval "
+                f"{interval(low, high, 1)})."
             )
 
 

@@ -9,6 +9,7 @@ from ..fitting.replaying import options_of, pick
 from .curves.section import add_training_curves
 from .page import Page
 from .plots import MOST_PANELS, Styles, panels, prediction_plot, styles_for
+from .statistics import UNCORRECTED
 from .wording import count, listing
 
 
@@ -59,7 +60,7 @@ def add_learners(page: Page, comparison: Comparison, styles: Styles) -> None:
             f"{'Each fit' if len(seen) == 1 else f'The fit of {listing(labels)}'} saw {choices}."
             for choices, labels in seen.items()
         )
-        + " Where these include the trials of a mixed model, the simulated cohorts flatter the "
+        + " Where these include the trials of a compared model, the simulated cohorts flatter the "
         "learner. The held-out likelihood does not."
     )
     pooled = pd.DataFrame(fit.row() for fit in fits.values())
@@ -94,6 +95,7 @@ def add_learners(page: Page, comparison: Comparison, styles: Styles) -> None:
             "and AIC are those of a mixed model that predicts each choice from the learner's "
             "held-out log-odds; tables/models_tried.csv gives its formula.",
             "ranking",
+            UNCORRECTED,
         )
         losses = ranking.people.div(ranking.trials, axis=0)[ranking.table["learner"]]
         page.figure(

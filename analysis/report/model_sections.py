@@ -1,21 +1,25 @@
 """The report's sections on each of the plan's mixed models."""
 
-from math import prod
+from collections.abc import Iterable
 
 import pandas as pd
 
-from ..comparison.effects import effect_table, effects_of, predictors, with_holm
-from ..comparison.estimates import cell_estimates, effect_estimates, published_for, score_trend
+from ..comparison.effects import effect_table, effects_of, evidence_table, with_holm
+from ..comparison.estimates import (
+    published_for,
+)
 from ..comparison.models import Model, added_predictor
 from ..comparison.study import Comparison
 from ..mixed.results import MixedFit
-from .cohort_sections import BARS, RANGE, add_cohorts, add_joint
+from .cohort_sections import RANGE, add_cohorts, add_joint
+from .estimate_figures import add_estimates
 from .page import Page
-from .plots import MOST_PANELS, Styles, coefficient_plot, panels
+from .plots import Styles
+from .statistics import UNCORRECTED, with_t, words_for
 from .wording import count, listing
 
-COEFFICIENTS = ["analysis", "term", "estimate", "se", "z", "p", *RANGE, "published"]
-MOST_CELLS = 48
+COEFFICIENTS = ["analysis", "term", "estimate", "se", "z", "p", "df", "p_wald", *RANGE, "published"]
+ESTIMATORS = {"ml": "maximum likelihood", "reml": "REML", "penalised": "penalised"}
 
 
 def add_models(page: Page, comparison: Comparison, styles: Styles) -> None:
@@ -35,16 +39,16 @@ def add_models(page: Page, comparison: Comparison, styles: Styles) -> None:
             continue
         summaries.append(_summary(model, fit))
         coefficients += _coefficients(model, fit, comparison)
-        _add_observed(page, model, fit, coefficients[-1], comparison)
-        _add_estimates(page, model, fit, comparison, styles)
+        _add_observed(page, model, fit)
+        _add_tests(page, model, fit, comparison)
+        add_estimates(page, model, fit, comparison, styles)
         if analysis.name in comparison.draws:
-            _add_effects(page, model, fit, comparison, styles)
             add_cohorts(page, model, fit, comparison, styles)
             add_joint(page, analysis.name, comparison)
-        elif analysis.compare:
+        elif analysis.compare and comparison.learners:
             page.text(
-                "This model was not fitted to simulated cohorts. That needs a response of "
-                "chose_target or chose_competitor, and predictors that do not depend on choices."
+                "This model was not fitted to simulated cohorts. That needs a binomial model of "
+                "chose_target or chose_competitor, with predictors that do not depend on choices."
             )
     if comparison.ranking:
         tried += [(f"trial by trial, {a}", *rest) for a, *rest in comparison.ranking.tried.values]
@@ -69,13 +73,14 @@ def _summary(model: Model, fit: MixedFit) -> dict[str, object]:
     return {
         "analysis": model.analysis.name,
         "formula": fit.formula,
+        "family": fit.family.name,
         "where": model.analysis.where or "",
         "coding": "; ".join(codings(fit)),
         "rows": fit.nobs,
         "dropped": fit.dropped,
         "participants": model.participants,
         "groups": "; ".join(f"{group}: {levels}" for group, levels in fit.groups.items()),
-        "estimator": "penalised" if fit.penalised else "maximum likelihood",
+        "estimator": ESTIMATORS[fit.method],
         "log_likelihood": fit.llf,
         "aic": fit.aic,
         "bic": fit.bic,
@@ -100,81 +105,62 @@ def _coefficients(model: Model, fit: MixedFit, comparison: Comparison) -> list[p
     return [rows(draws.observed, f"{name}, penalised", draws.table()), rows(fit, name, None)]
 
 
-def _add_observed(
-    page: Page, model: Model, fit: MixedFit, coefficients: pd.DataFrame, comparison: Comparison
-) -> None:
+def _add_observed(page: Page, model: Model, fit: MixedFit) -> None:
     analysis = model.analysis
     groups = (f"{count(levels, 'level')} of {group}" for group, levels in fit.groups.items())
     page.code(fit.formula + (f"\nwhere {analysis.where}" if analysis.where else ""))
     sentences = [
-        f"{count(fit.nobs, 'row')} from {count(model.participants, 'participant')}, grouped by "
-        f"{listing(groups)}.",
+        f"{fit.family.title} of {count(fit.nobs, 'row')} from "
+        f"{count(model.participants, 'participant')}, grouped by {listing(groups)}.",
         f"Factors: {listing(codings(fit))}." if codings(fit) else "",
-        f"Log-likelihood {fit.llf:.3f}, AIC {fit.aic:.1f}, BIC {fit.bic:.1f}.",
+        f"REML criterion {-2 * fit.llf:.3f}."
+        if fit.method == "reml"
+        else f"Log-likelihood {fit.llf:.3f}, AIC {fit.aic:.1f}, BIC {fit.bic:.1f}.",
     ]
     page.text(" ".join([*sentences, *fit.notes]))
-    columns = ["term", "estimate", "se", "low", "high", "z", "p"]
-    caption = "Fixed effects in log-odds, with 95% Wald intervals."
-    if analysis.published and coefficients["published"].notna().all():
-        columns.append("published")
+    table = with_t(fit.coefficients())
+    caption = f"Fixed effects in {words_for(fit).scale}, with 95% intervals and t tests."
+    if fit.family.name == "ordinal":
+        caption += " The thresholds between neighbouring responses come first."
+    value, se = (published_for(fit, analysis.published, column).to_numpy() for column in (0, 1))
+    if analysis.published and pd.notna(value).all():
+        table = table.assign(published=value, published_se=se)
         caption += f" Published values are from {analysis.published.source}."
-    page.table(coefficients[columns], caption, f"{analysis.name}_fixed")
+    page.table(table, caption, f"{analysis.name}_fixed", UNCORRECTED)
     page.table(fit.variances(), "Random effects.", f"{analysis.name}_random")
-    if effects := effects_of(model):
-        page.table(
-            pd.concat(with_holm(effect_table(fit, effect)) for effect in effects),
-            "Simple effects in log-odds, averaged over the factors not named. Holm's correction "
+
+
+def _add_tests(page: Page, model: Model, fit: MixedFit, comparison: Comparison) -> None:
+    analysis, effects, scale = model.analysis, effects_of(model), words_for(fit).scale
+
+    def add(table: pd.DataFrame, caption: str, name: str, unshown: Iterable[str] = ()) -> None:
+        page.table(table, caption, f"{analysis.name}_{name}", [*UNCORRECTED, *unshown])
+
+    if len(terms := fit.term_tests()):
+        page.save_table(terms, f"{analysis.name}_terms")
+    if (terms["df_term"] > 1).any():
+        add(
+            terms,
+            "F tests of whole terms, averaged over other factors and with numbers at 0.",
+            "terms",
+        )
+    if effects:
+        add(
+            with_t(pd.concat(with_holm(effect_table(fit, effect)) for effect in effects)),
+            f"Simple effects in {scale}, averaged over the factors not named. Holm's correction "
             "is within each family of comparisons.",
-            f"{analysis.name}_effects",
+            "effects",
         )
+    if weighed := [evidence_table(fit, effect) for effect in effects if effect.is_weighed]:
+        captions = [
+            "Equivalence: two one-sided t tests against the smallest effect of interest, with the "
+            "90% interval." * any(effect.smallest is not None for effect in effects),
+            "Bayes factors: bf10 above 3 favours an effect, and below 1/3 none. Prior SDs from "
+            "prior_sd_low to prior_sd_high give the same verdict."
+            * any(e.prior_sd is not None for e in effects),
+        ]
+        unshown = ["se", "p", "low", "high", "df", "smallest", "prior_sd"]
+        add(pd.concat(weighed), " ".join(captions).strip(), "evidence", unshown)
     if analysis.also_test:
-        page.table(
-            pd.DataFrame(
-                added_predictor(model, fit, n, comparison.plan) for n in analysis.also_test
-            ),
-            "Likelihood-ratio tests of adding one predictor.",
-            f"{analysis.name}_added",
-        )
-
-
-def _add_estimates(
-    page: Page, model: Model, fit: MixedFit, comparison: Comparison, styles: Styles
-) -> None:
-    analysis, plan = model.analysis, comparison.plan
-    fixed = predictors(fit.design.formula)
-    factors = [name for name in reversed(fixed) if name in fit.references]
-    cells = prod(len(fit.design.factors[name].levels) for name in factors)
-    if analysis.name in comparison.draws and 1 < cells <= MOST_CELLS:
-        table = cell_estimates(fit, factors, comparison.draws[analysis.name], analysis.published)
-        caption = f"The model's estimates, with random effects at 0. {BARS}"
-        if cells > MOST_PANELS * len(fit.design.factors[factors[-1]].levels):
-            caption += f" Only the first {MOST_PANELS} panels are drawn."
-    elif scores := [name for name in analysis.key if name in plan.scores and name in fixed]:
-        learners, seed = comparison.learners, comparison.seed
-        table = score_trend(model, fit, scores[0], comparison.table, learners, plan, seed)
-        caption = (
-            "The model's estimates, with a 95% band for the participants. Each learner's line is "
-            "the mean of a few simulated cohorts, with their own scores."
-        )
-    else:
-        return
-    width = table.columns.tolist().index("source")
-    figure = panels(table.iloc[:, :width], table, styles, "estimated proportion", points=False)
-    page.figure(figure, caption, f"{analysis.name}_estimates")
-    page.save_table(table, f"{analysis.name}_estimates")
-
-
-def _add_effects(
-    page: Page, model: Model, fit: MixedFit, comparison: Comparison, styles: Styles
-) -> None:
-    """The contrasts behind the findings, where they are not simply the coefficients."""
-    analysis = model.analysis
-    tables = [
-        effect_estimates(fit, effect, comparison.draws[analysis.name], analysis.published)
-        for effect in effects_of(model)
-        if effect.meaning and effect.by and effect.factor in fit.references
-    ]
-    if tables and (table := pd.concat(tables, ignore_index=True))["term"].nunique() <= MOST_PANELS:
-        name = f"{analysis.name}_contrasts"
-        page.figure(coefficient_plot(table, styles), f"Simple effects. {BARS}", name)
-        page.save_table(table, name)
+        added = (added_predictor(model, fit, name, comparison.plan) for name in analysis.also_test)
+        add(pd.DataFrame(added), "F tests of adding one predictor.", "added")

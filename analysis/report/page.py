@@ -46,10 +46,17 @@ class Page:
         """A list, under a `lead` sentence in bold."""
         self.blocks.append({"kind": "bullets", "lead": lead, "lines": list(items)})
 
-    def table(self, table: pd.DataFrame, caption: str, name: str | None = None) -> None:
-        """Show `table`. With a `name`, also save it under tables/."""
+    def table(
+        self,
+        table: pd.DataFrame,
+        caption: str,
+        name: str | None = None,
+        unshown: Iterable[str] = (),
+    ) -> None:
+        """Show `table`. With a `name`, also save it under tables/, with its `unshown` columns."""
         if name:
             self.save_table(table, name)
+        table = table.drop(columns=list(unshown), errors="ignore")
         shown = _as_text(table.head(MOST_ROWS_SHOWN) if name else table)
         self.blocks.append(
             {

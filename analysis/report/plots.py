@@ -116,6 +116,8 @@ def _legend(figure: Figure) -> None:
         for ax in figure.axes
         for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)
     }
+    if list(entries) == [OBSERVED]:
+        return
     room = figure.get_figwidth() * 15 // (max(map(len, entries)) + 5)
     across = math.ceil(len(entries) / math.ceil(len(entries) / max(room, 1)))
     figure.legend(
@@ -128,7 +130,7 @@ def _legend(figure: Figure) -> None:
     )
 
 
-def coefficient_plot(values: pd.DataFrame, styles: Styles) -> Figure:
+def coefficient_plot(values: pd.DataFrame, styles: Styles, label: str) -> Figure:
     """A row for each term, with each source's value, low and high."""
     terms, sources = pd.Index(values["term"].unique()), _sources(values, styles)
     height = 1.5 + len(terms) * (0.15 + 0.075 * len(sources))
@@ -141,7 +143,7 @@ def coefficient_plot(values: pd.DataFrame, styles: Styles) -> Figure:
         ax.hlines(at, part["low"], part["high"], color=styles[source]["color"], lw=1.3)
         ax.plot(part["value"], at, label=source, ls="", ms=4.5, **styles[source])
     ax.set_yticks(range(len(terms)), [_two_lines(term) for term in terms])
-    ax.set(ylim=(len(terms) - 0.5, -0.5), xlabel="log-odds")
+    ax.set(ylim=(len(terms) - 0.5, -0.5), xlabel=label)
     _legend(figure)
     return figure
 

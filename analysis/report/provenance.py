@@ -10,6 +10,9 @@ import pandas as pd
 from ...tables.record import MOST_TIMING_ERROR
 from ..comparison.models import beside
 from ..comparison.study import Comparison
+from ..exclusions import Step
+from ..mixed.results import MixedFit
+from ..scores import counted
 from .model_sections import codings
 from .page import Page
 from .wording import count, listing
@@ -29,30 +32,61 @@ def add_participants(page: Page, comparison: Comparison) -> None:
     asked = table[table["options"] != ""]
     page.heading("Participants")
     sentences = [_sample(comparison)]
-    if missed := int((asked["choice"] == "").sum()):
+    if comparison.learners and (missed := int((asked["choice"] == "").sum())):
         sentences.append(
-            f"Of {count(len(asked), 'trial')} with options, {missed:,} had no response: learners "
-            "still learn from any outcome shown on those, and cohorts leave them empty too."
+            f"Of {count(len(asked), 'trial')} with options, {missed:,} have no recorded choice: "
+            "learners still learn from any outcome shown on those, and cohorts leave them empty."
         )
+    if comparison.learners and not counted(table).all():
+        sentences.append("Learners learn from the trials left out, but are not judged on them.")
     page.text(" ".join([*sentences, *excluded.attrs["notes"]]))
     if plan.groups:
         groups = table.groupby(plan.groups, dropna=False)["participant"].nunique()
         counts = beside(groups.index.to_frame(), groups.to_frame("participants"))
         page.table(counts, "Participants kept.", "groups")
+    if any(step.trials or step.rule for step in excluded.attrs["steps"]):
+        page.table(
+            _steps(comparison),
+            "Exclusions in the order applied. Each counts only what the earlier ones had kept.",
+            "exclusions",
+        )
     page.save_table(excluded, "excluded")
     if len(excluded):
         page.table(excluded, "Participants excluded.", "excluded")
     _add_timing(page, table)
 
 
+def _steps(comparison: Comparison) -> pd.DataFrame:
+    steps = pd.DataFrame(comparison.excluded.attrs["steps"], columns=list(Step._fields))
+    kept = {"participants": comparison.table["participant"].nunique()}
+    kept["trials"] = int(counted(comparison.table).sum())
+    left = {f"{n}_left": kept[n] + steps[n].sum() - steps[n].cumsum() for n in kept}
+    return steps.assign(**left)
+
+
 def _sample(comparison: Comparison) -> str:
     kind = "simulated participant" if comparison.simulated else "participant"
-    kept = count(comparison.table["participant"].nunique(), kind)
-    reasons = [f"{why}: {n}" for why, n in comparison.excluded["reason"].value_counts().items()]
-    others = (
-        f"{len(comparison.excluded)} more ({'; '.join(sorted(reasons))})" if reasons else "none"
+    table, steps = comparison.table, comparison.excluded.attrs["steps"]
+    people = "; ".join(f"{s.reason}: {s.participants}" for s in steps if s.participants)
+    trials = "; ".join(
+        f"{s.reason}: {s.trials:,}" for s in steps if s.trials and not s.participants
     )
-    return f"We analysed {kept} and excluded {others}."
+    others = f"{len(comparison.excluded)} more ({people})" if people else "none"
+    sample = f"We analysed {count(table['participant'].nunique(), kind)} and excluded {others}."
+    if trials:
+        lost = (~counted(table)).sum()
+        sample += f" Of the {len(table):,} trials of those kept, we left out {lost:,} ({trials})."
+    return sample
+
+
+def _estimator(fit: MixedFit) -> str:
+    if fit.family.name == "gaussian":
+        return "restricted maximum likelihood. Degrees of freedom are Satterthwaite's"
+    likelihood = "Firth's (1993) penalised likelihood" if fit.penalised else "maximum likelihood"
+    return (
+        f"{likelihood} with the Laplace approximation. Tests use a small-sample correction of the "
+        "variances, and Satterthwaite's degrees of freedom"
+    )
 
 
 def _add_timing(page: Page, table: pd.DataFrame) -> None:
@@ -70,7 +104,7 @@ def _add_timing(page: Page, table: pd.DataFrame) -> None:
     page.text(
         f"A trial's worst onset was off its plan by a median of {errors.median():.1f} ms, and by "
         f"{errors.max():.1f} ms at most. Of {count(errors.count(), 'timed trial')}, there was "
-        f"{listing(faults)}. No trial is left out for that unless a model's query says so."
+        f"{listing(faults)}. No trial is left out for that unless the plan says so."
     )
 
 
@@ -79,23 +113,23 @@ def add_methods(page: Page, comparison: Comparison, inputs: Mapping[str, str]) -
     plan, main = comparison.plan, comparison.models[0]
     sentences = [_sample(comparison)]
     if fit := main.fit:
-        estimator = "Firth's (1993) penalised likelihood" if fit.penalised else "maximum likelihood"
-        factors = codings(fit)
         rows = f" (those with {main.analysis.where})" if main.analysis.where else ""
         sentences.append(
-            f"Choices were analysed with a mixed logistic model, {fit.formula}, fitted to "
-            f"{count(fit.nobs, 'trial')}{rows} by {estimator} with the Laplace approximation"
-            + (f", with the factors {listing(factors)}." if factors else ".")
-            + " Tests are two-sided Wald tests, unadjusted unless stated."
+            f"A {fit.family.title.lower()}, {fit.formula}, was fitted to "
+            f"{count(fit.nobs, 'trial')}{rows} by {_estimator(fit)}."
         )
+        if factors := codings(fit):
+            sentences.append(f"Factors: {listing(factors)}.")
+        sentences.append("P-values are of two-sided t tests or F tests, unadjusted unless stated.")
         if len(main.tried) > 1:
             sentences.append(f"The planned model, {main.analysis.formula}, could not be fitted.")
-    sentences.append(
-        "Each participant's own sequence of trials was replayed through each learner "
-        f"({', '.join(comparison.learners)}), with weights starting at zero and each choice "
-        "predicted before learning. Parameters were fitted by maximum likelihood, and their "
-        "distribution across participants by marginal likelihood."
-    )
+    if comparison.learners:
+        sentences.append(
+            "Each participant's own sequence of trials was replayed through each learner "
+            f"({', '.join(comparison.learners)}), with each choice predicted before learning. "
+            "Parameters were fitted by maximum likelihood, and their distribution across "
+            "participants by marginal likelihood."
+        )
     if comparison.draws:
         sentences.append(
             f"From each learner's fitted population we drew {plan.cohorts} cohorts on the same "
@@ -110,7 +144,7 @@ def add_methods(page: Page, comparison: Comparison, inputs: Mapping[str, str]) -
     versions = [f"Python {platform.python_version()}", *(f"{n} {version(n)}" for n in LIBRARIES)]
     page.text(
         f"The same data, plan and seed ({comparison.seed}) give the same tables. The plan as "
-        "it was applied is in plan.json. To refit the plan's models in R with lme4, run "
+        "it was applied is in plan.json. To refit the plan's models in R, run "
         f"lme4/refit.R. Made with {listing(versions)}."
     )
     if inputs:

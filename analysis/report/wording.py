@@ -7,20 +7,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+P_VALUES = ("p", "p_holm", "p_wald", "p_chi2", "p_equivalence", "slope_p", "slope_p_wald")
+
 
 def cell(value: Any, column: str = "") -> str:
-    """A table's value: three decimals for a fraction, and `<.001` in the column `p`."""
+    """A table's value: three decimals for a fraction, and `<.001` for a p-value."""
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
     if pd.api.types.is_scalar(value) and pd.isna(value):
         return ""
     if not isinstance(value, float | np.floating):
         return str(value)
-    if column in ("p", "p_holm"):
+    if column in P_VALUES:
         places = 4 if 0.0495 <= value < 0.05 else 3  # .050 would read as not significant
         shown = min(value, 0.0499) if places == 4 else value
         return "<.001" if value < 0.001 else f"{shown:.{places}f}".removeprefix("0")
+    if column in ("df", "slope_df", "df_term"):
+        return degrees(value)
     if 1e-7 < abs(value) < 0.001:
+        return f"{value:.2g}"
+    if abs(value) >= 1e7:
         return f"{value:.2g}"
     return f"{value:z.1f}" if abs(value) >= 100 else f"{value:z.3f}"
 
@@ -28,6 +34,19 @@ def cell(value: Any, column: str = "") -> str:
 def decimals(error: float) -> int:
     """Two decimal places, or as many as it takes to show an error of this size."""
     return min(max(2, -math.floor(math.log10(error))), 12) if 0 < error < math.inf else 2
+
+
+def interval(low: float, high: float, places: int, marks: Iterable[float] = (0,)) -> str:
+    """`0.003 to 0.512`, with more `places` if a bound would read as one of the `marks`."""
+    near = [(bound, mark) for mark in marks for bound in (low, high) if bound != mark]
+    while places < 12 and any(round(b, places) == round(m, places) for b, m in near):
+        places += 1
+    return f"{low:z,.{places}f} to {high:z,.{places}f}"
+
+
+def degrees(df: float) -> str:
+    """Degrees of freedom: `4`, `37.6`, `1520`."""
+    return f"{df:.1f}".removesuffix(".0") if df < 1000 else f"{df:.0f}"
 
 
 def p_value(p: float) -> str:

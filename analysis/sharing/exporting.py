@@ -106,7 +106,7 @@ def export(
 def _flags(trials: pd.DataFrame, people: pd.DataFrame, plan: Plan) -> pd.Series:
     """Only reasons in cuelab's own words, such as `pilot`, are told. Anyone may have typed more."""
     flags = dict.fromkeys(exclude(trials, people, plan)[1]["participant"], NEUTRAL_FLAG)
-    rules = plan.exclude.model_copy(update={"unless": {}, "participants": {}})
+    rules = plan.exclude.model_copy(update={"unless": {}, "participants": {}, "trials": {}})
     told = exclude(trials.assign(excluded=""), None, Plan(exclude=rules))[1]
     flags |= dict(zip(told["participant"], told["reason"], strict=True))
     return trials["participant"].map(flags).astype("str").fillna("")

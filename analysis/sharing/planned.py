@@ -6,6 +6,7 @@ from ...tables.problems import notice
 from ...tables.query import query_columns
 from ..mixed.formula import parse_formula
 from ..plan import Plan, built_in_plans, load_plan
+from ..scores import columns_of
 
 
 def shareable(plan: Plan) -> Plan:
@@ -14,7 +15,7 @@ def shareable(plan: Plan) -> Plan:
     values = plan.model_dump()
     values["exclude"] |= {"unless": {}, "participants": {}}
     used = set().union(*planned_columns(plan.model_copy(update={"scores": {}})))
-    values["scores"] = {name: q for name, q in plan.scores.items() if bare_name(name) in used}
+    values["scores"] = {name: s for name, s in values["scores"].items() if bare_name(name) in used}
     for analysis in values["analyses"]:
         if analysis["note"] not in {"", *built_in}:
             notice(f"Left out of the plan: your note on the analysis {analysis['name']!r}.")
@@ -25,6 +26,7 @@ def shareable(plan: Plan) -> Plan:
 def planned_columns(plan: Plan) -> tuple[set[str], set[str], set[str]]:
     """Bare names of the columns that analyses read, that group rows, and that are also tested."""
     read = {*plan.references, *(name for query in plan.queries for name in query_columns(query))}
+    read = read.union(*map(columns_of, [*plan.scores.values(), *plan.exclude.trials.values()]))
     if "participant" in map(bare_name, read):
         raise InputError(
             "A query or reference in the plan names participants, whose IDs will change. "

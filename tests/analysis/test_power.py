@@ -86,7 +86,7 @@ def test_sample_sizes_interpolate_a_z_tests_power_exactly():
 @pytest.mark.parametrize(
     ("paradigm", "options", "message"),
     [
-        ("order", {"truth": "hope"}, "published, model, pilot, null"),
+        ("order", {"truth": "hope"}, "published, assumed, model, pilot"),
         ("order", {"truth": "pilot"}, "needs --pilot"),
         ("order", {"rate": 0.1}, "need --truth model"),
         ("order", {"runs": 0}, "--runs"),

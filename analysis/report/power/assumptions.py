@@ -6,35 +6,48 @@ import pandas as pd
 
 from ....tables.trials import is_simulated
 from ...plan import Plan
-from ...power.truths import LearnerTruth, ModelTruth
+from ...power.truths import LearnerTruth, ModelTruth, Study, sample_schedules
 from ..wording import count, listing
 
 
 def assumptions(
-    truth: ModelTruth | LearnerTruth, plan: Plan, pilot: pd.DataFrame | None, scale: float
+    truth: ModelTruth | LearnerTruth,
+    study: Study,
+    pilot: pd.DataFrame | None,
+    scale: float,
+    assumed: bool,
 ) -> Iterator[str]:
     """A sentence or two for each assumption."""
-    source = ""
+    source, plan = "", study.plan
     if pilot is not None:
         kind = "simulated pilot" if is_simulated(pilot) else "pilot"
         source = f"a {kind} of {count(pilot['participant'].nunique(), 'participant')}"
     if isinstance(truth, LearnerTruth):
         yield from _learner(truth, source)
     else:
-        yield from _model(truth, plan, source, scale)
+        yield from _model(truth, plan, source, scale, assumed)
     if rules := [f'"{reason}"' for reason in plan.exclude.unless]:
         yield (
             f"No simulated participant is excluded for {listing(rules)}. The numbers are of those "
             "who remain, so recruit more."
         )
+    applied = study.rules_on_design(sample_schedules(study.paradigm, study.settings))
+    for reason in plan.exclude.trials:
+        yield (
+            f'Simulated trials are left out for "{reason}", as in a report.'
+            if reason in applied
+            else f'No simulated trial is left out for "{reason}", so a real study will have fewer.'
+        )
 
 
-def _model(truth: ModelTruth, plan: Plan, pilot: str, scale: float) -> Iterator[str]:
+def _model(truth: ModelTruth, plan: Plan, pilot: str, scale: float, assumed: bool) -> Iterator[str]:
     if pilot:
         yield (
             f"Effects and variances are those of {pilot}. Their uncertainty is not included, and a "
             "small pilot's effect can be far off: try a smaller --scale too."
         )
+    elif assumed:
+        yield "All effects and SDs are the plan's assumption. Random effects are uncorrelated."
     elif paper := plan.analyses[0].published:
         yield (
             f"Fixed effects are those of {paper.source}. Published effects tend to be too large: "

@@ -19,7 +19,7 @@ from ...power.truths import Study
 from .assumptions import assumptions
 from .page import write_power_report
 
-TRUTHS = ("published", "model", "pilot", "null")
+TRUTHS = ("published", "assumed", "model", "pilot", "null")
 MOST_RUNS = 1_000_000
 
 
@@ -32,6 +32,10 @@ def power(
     seed: int = 0,
     settings: Sequence[str | Path] = (),
     plan: str | Path | Plan | None = None,
+    formula: str | None = None,
+    family: str | None = None,
+    where: str | None = None,
+    key: Sequence[str] = (),
     scale: float = 1.0,
     pilot: str | Path | pd.DataFrame | None = None,
     learner: str | None = None,
@@ -47,23 +51,29 @@ def power(
     participants
         The total numbers to try. Each is spread evenly over the groups.
     truth
-        `published` or `pilot`: the mixed model with those estimates. `null`: the same with the key
-        terms at 0. `model`: a `learner`, with `values` and `spread` as in `simulate`, or as
-        fitted to a `pilot`.
+        `published`, `assumed` or `pilot`: the mixed model with those estimates. `null`: the same
+        with the key terms at 0. `model`: a `learner`, with `values` and `spread` as in `simulate`,
+        or as fitted to a `pilot`.
+    formula, family, where, key
+        A model in place of the plan's, as for `write_report`, and the terms to find.
     settings
         Settings files, such as for different numbers of trials. Each gets its own curve.
     scale
-        A factor on the key terms of a published or pilot truth.
+        A factor on the key terms of a mixed model's truth.
     out
         A folder for `power.csv` and a report.
     """
     script = load_paradigm(paradigm)
     with output_folder(out, [paradigm, plan, pilot, *settings], "power") as folder:
-        if not plan and script.name not in built_in_plans():
+        if not (plan or formula) and script.name not in built_in_plans():
             raise InputError(f"{script.name} has no built-in plan. Give one with --plan.")
         designs = {str(file): script.settings(file) for file in settings}
         designs = designs or {"default": script.settings()}
         plan = load_plan(plan, cohort(script, next(iter(designs.values())), [0]))
+        first = {"key": list(key or plan.analyses[0].key), "assumed": plan.analyses[0].assumed}
+        plan = plan.with_flags(formula, where, family)
+        plan = plan.model_copy(update={"analyses": [plan.analyses[0].model_copy(update=first)]})
+        assumed = truth == "assumed" or (truth == "null" and bool(plan.analyses[0].assumed))
         _check(plan, truth, runs, scale, pilot is not None, bool(learner or values))
         if min(participants, default=0) < 2 * len(script.groups):
             raise InputError(f"{script.name} needs at least {2 * len(script.groups)} participants.")
@@ -79,31 +89,37 @@ def power(
         if truth == "model":
             true = learner_truth(plan, trials, learner, values, spread)
         else:
-            true = model_truth(plan, trials, scale)
+            true = model_truth(plan, trials, scale, assumed)
         table = count_findings(studies, true, runs, seed, cluster).assign(truth=truth)
         table["failure"] = table.pop("failure")
         if folder:
             write_table(table, folder / "power.csv")
-            assumed = assumptions(true, plan, trials, scale)
-            write_power_report(table, script.name, plan, assumed, seed, folder)
+            sentences = assumptions(true, studies[0], trials, scale, assumed)
+            write_power_report(table, script.name, plan, sentences, seed, folder)
     return table
 
 
 def _check(plan: Plan, truth: str, runs: int, scale: float, pilot: bool, learner: bool) -> None:
     analysis = plan.analyses[0]
-    response = parse_formula(analysis.formula).response.lower()
+    formula = parse_formula(analysis.formula)
+    response = formula.response.lower()
     mistakes = {
         f"--truth must be one of {', '.join(TRUTHS)}, not {truth!r}.": truth not in TRUTHS,
         f"--runs must be from 1 to {MOST_RUNS:,}, not {runs}.": not 1 <= runs <= MOST_RUNS,
         f"--scale must be from 0 to 10, not {scale}.": not 0 <= scale <= 10,
         "--truth pilot needs --pilot DATA.": truth == "pilot" and not pilot,
-        "With --pilot, choose --truth pilot, model or null.": truth == "published" and pilot,
+        "With --pilot, choose --truth pilot, model or null.": truth in ("published", "assumed")
+        and pilot,
         "A learner and its parameters need --truth model.": learner and truth != "model",
         "A learner's effects cannot be scaled: lower its --rate, or raise its --lapse.": (
             truth == "model" and scale != 1
         ),
-        "The plan's first analysis needs `key`: the terms to find.": not analysis.key,
-        "The plan's first model must be one of chose_target.": response not in CHOICE_RESPONSES,
+        "Name the terms to find: `key` in the plan's first analysis, or --key.": not analysis.key,
+        f"A learner makes choices, and gives no {response}. For this model, use --truth assumed, "
+        "published or pilot.": truth == "model" and response not in CHOICE_RESPONSES,
+        "Power takes one trial a row, not counts in cbind().": bool(
+            formula.failures or formula.totals
+        ),
     }
     for message in (message for message, made in mistakes.items() if made):
         raise InputError(message)

@@ -76,15 +76,18 @@ def write_power_report(
     page.table(
         table.drop(columns=["truth", "failure"]),
         "Power is the share among the fits that converged. Failed fits are counted apart. "
-        "Penalised fits met a cell with only one response; simplified ones needed one of "
-        "the plan's simpler models.",
+        "Penalised fits met a cell with all responses at one extreme; simplified ones needed "
+        "one of the plan's simpler models.",
     )
     page.save_table(table.drop(columns="truth"), "power")
     if not null:
         page.save_table(sample_sizes(table), "sample_sizes")
     page.heading("Assumptions")
     page.bullets(assumptions)
-    page.text("Each run drew new participants, balanced over the groups, and fitted this model:")
+    page.text(
+        "Each run drew new participants, balanced over the groups, and fitted this "
+        f"{analysis.family} model, with the report's small-sample t test:"
+    )
     page.code(analysis.formula + (f"\nwhere {analysis.where}" if analysis.where else ""))
     page.text(f"Made with cuelab {version('cuelab')} and the seed {seed}.")
     page.write(folder)
