@@ -106,7 +106,7 @@ def _leave_out_trials(
         except InputError as error:
             raise InputError(f"The plan's rule {reason!r} in [exclude.trials]: {error}") from None
         trials = trials.assign(**{LEFT_OUT: (caught | ~counted(trials)).astype(np.int8)})
-        far = rule.sds and f"{rule.of} over {rule.sds:g} SDs from the person's mean"
+        far = f"{rule.of} over {rule.sds:g} SDs from the person's mean" if rule.sds else ""
         text = ", among trials with ".join(filter(None, [far, rule.where]))
         steps.append(Step(reason, text, 0, int(caught.sum())))
         if not counted(trials).any():

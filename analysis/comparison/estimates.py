@@ -34,7 +34,8 @@ def cell_estimates(
     others = _combined(cells, mean_rows(fit, factors, {}), fit, draws, published)
     numbers = ["value", "low", "high"]
     others = [
-        other.assign(**{n: fit.mean(other[n]) for n in numbers if n in other}) for other in others
+        other.assign(**{n: fit.mean(other[n].to_numpy()) for n in numbers if n in other})
+        for other in others
     ]
     return pd.concat([people, *others], ignore_index=True)
 

@@ -18,7 +18,7 @@ from .plots import Styles
 from .statistics import UNCORRECTED, with_t, words_for
 from .wording import count, listing
 
-COEFFICIENTS = ["analysis", "term", "estimate", "se", "z", "p", "df", "p_wald", *RANGE, "published"]
+COEFFICIENTS = ["analysis", "term", "estimate", "se", "z", "p", *RANGE, "published", "df", "p_wald"]
 ESTIMATORS = {"ml": "maximum likelihood", "reml": "REML", "penalised": "penalised"}
 
 

@@ -23,7 +23,7 @@ def cell(value: Any, column: str = "") -> str:
         shown = min(value, 0.0499) if places == 4 else value
         return "<.001" if value < 0.001 else f"{shown:.{places}f}".removeprefix("0")
     if column in ("df", "slope_df", "df_term"):
-        return degrees(value)
+        return degrees(float(value))
     if 1e-7 < abs(value) < 0.001:
         return f"{value:.2g}"
     if abs(value) >= 1e7:

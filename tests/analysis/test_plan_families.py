@@ -112,9 +112,10 @@ def times_plan(**more):
 
 
 def test_power_for_times_is_that_of_the_t_test():
-    row = power("order", [10], truth="assumed", plan=times_plan(), runs=400).iloc[0]
+    row = power("order", [10], truth="assumed", plan=times_plan(), runs=1000).iloc[0]
     critical, shift = stats.t.ppf(0.975, 8), np.sqrt(10 / 4)
-    assert row["low"] < stats.nct.sf(critical, 8, shift) < row["high"] < stats.norm.sf(1.96 - shift)
+    exact = stats.nct.sf(critical, 8, shift)
+    assert row["power"] == pytest.approx(exact, abs=3 * np.sqrt(exact * (1 - exact) / 1000))
 
 
 @pytest.mark.parametrize(("response", "family"), [("log(rt)", "gaussian"), ("rating", "ordinal")])

@@ -54,6 +54,8 @@ def test_coefficients_are_the_plans_model_beside_cohorts_and_the_paper(blocking)
     test = score_choices(trials[trials["phase"] == "test"])
     direct = glmer(plan.analyses[0].formula, test, references=plan.references)
     assert main["estimate"].tolist() == pytest.approx(direct.params.tolist(), abs=1e-3)
+    for column in "p", "df", "p_wald":
+        assert main[column].tolist() == pytest.approx(list(direct.coefficients()[column]), 0.05)
     assert main.loc["conditionblocking", "published"] == -0.5006
     assert main["simulated_mean"].between(main["simulated_low"], main["simulated_high"]).all()
 
@@ -153,7 +155,7 @@ def test_awkward_columns_a_small_sample_and_timing(tmp_path):
     tables = write_report(trials, tmp_path, plan=Plan.checked(options, "test"))
     text = Tags(tmp_path / "report.html").text
     assert len(tables["main_joint"]) == 4
-    assert "With only 8 participants" in text
+    assert "rests on only 8 participants" in text
     assert "No learner predicts held-out participants clearly better than guessing" in text
     assert "over 10 ms off in 8 and a repeat after a pause in 0." in text
     observed = tables["main_contrasts"].query("source == 'observed'")
