@@ -21,5 +21,7 @@ from .report.curves.building import fit_curves as fit_curves
 from .report.examples.demo import demo as demo
 from .report.examples.gallery import write_examples as write_examples
 from .report.power.command import power as power
+from .report.predictions.command import predict as predict
+from .report.predictions.command import predict_phenomena as predict_phenomena
 from .report.recovery import recover as recover
 from .sharing.exporting import export as export

@@ -11,7 +11,18 @@ from typing import Annotated
 import typer
 
 from ..model.errors import InputError
-from . import comparing, curves, learners, mixed, simulating, station, stimuli, tables, weights
+from . import (
+    comparing,
+    curves,
+    learners,
+    mixed,
+    predicting,
+    simulating,
+    station,
+    stimuli,
+    tables,
+    weights,
+)
 
 app = typer.Typer(
     help="Run learning experiments, and compare people with the Rescorla-Wagner model.",
@@ -20,7 +31,18 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for module in (comparing, station, stimuli, tables, learners, mixed, curves, weights, simulating):
+for module in (
+    comparing,
+    predicting,
+    station,
+    stimuli,
+    tables,
+    learners,
+    mixed,
+    curves,
+    weights,
+    simulating,
+):
     app.add_typer(module.app)
 
 

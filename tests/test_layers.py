@@ -30,7 +30,7 @@ ORDER = {
         "plan",
         "exclusions",
         "rows",
-        "curves",
+        "curves predictions",
         "comparison",
         "power sharing",
         "report",

@@ -1,0 +1,1 @@
+"""What each theory expects of a design, with no data."""

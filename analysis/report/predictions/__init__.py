@@ -1,0 +1,1 @@
+"""The pages of `cuelab predict` and `cuelab phenomena`."""
