@@ -65,8 +65,8 @@ def caught_by(rule: TrialRule, table: pd.DataFrame) -> np.ndarray:
     """The rows that `rule` leaves out, among those that are still counted."""
     if set(map(bare_name, columns_of(rule))) & set(map(bare_name, FROM_CHOICE)):
         raise InputError(
-            "It depends on the choice, so simulated cohorts could not lose the same trials fairly. "
-            "Put it in an analysis's `where`."
+            f'"{rule.where or rule.of}" depends on the choice, and simulated cohorts choose for '
+            "themselves. Put it in an analysis's `where`, which is applied to each cohort afresh."
         )
     rows = counted(table)
     if rule.where:

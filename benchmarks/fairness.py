@@ -39,7 +39,9 @@ def score_errors(model, data, rng):
     """Whether each score model finds an interaction, where people differ only in their bias."""
     data = data.assign(chose_target=model.simulate(rng))
     fits = (glmer(a.formula, data) for a in load_plan("blocking").analyses[2:])
-    return [abs((f.params / f.bse)["sizeoriginal:pretraining_score"]) > 1.96 for f in fits]
+    return [
+        f.coefficients().set_index("term").p["sizeoriginal:pretraining_score"] < 0.05 for f in fits
+    ]
 
 
 def run(quick):

@@ -53,7 +53,8 @@ class Study:
         else:
             measure = _other_response(table, asked, analysis.formula, analysis.where)
         if not len(measure.rows):
-            raise InputError(f"No trial of {self.paradigm.name} has {analysis.where}.")
+            where = f" has {analysis.where} and" if analysis.where else ""
+            raise InputError(f"No trial of {self.paradigm.name}{where} asks for a response.")
         return table, measure
 
     def rules_on_design(self, table: pd.DataFrame) -> dict[str, TrialRule]:

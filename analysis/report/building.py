@@ -68,7 +68,9 @@ def write_report(
 
 def _page(comparison: Comparison, inputs: Mapping[str, str], folder: Path) -> Page:
     plan = comparison.plan
-    page, styles = Page(plan.title, comparison.simulated), styles_for(list(comparison.learners))
+    untitled = not comparison.learners and plan.title == Plan().title
+    title = "Mixed models of the responses" if untitled else plan.title
+    page, styles = Page(title, comparison.simulated), styles_for(list(comparison.learners))
     findings = [*effect_findings(comparison), *learner_findings(comparison)]
     page.heading("Findings")
     for lead, *details in findings:

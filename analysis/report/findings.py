@@ -10,13 +10,11 @@ from ..comparison.effects import (
     ALPHA,
     bends,
     compared_cells,
-    effect_table,
     effects_of,
     evidence_table,
     moderators,
     overall_tests,
     predictors,
-    with_holm,
 )
 from ..comparison.histories import BLOCKED, CONTROL, cue_histories
 from ..comparison.models import Model, cell_labels
@@ -25,10 +23,10 @@ from ..mixed.inference import tabulate
 from ..mixed.results import MixedFit
 from ..plan import Effect
 from .absence import evidence_sentences, is_negligible
+from .contrasts import contrast_lines, contrast_tests, direction, sentence, share_clear
 from .statistics import Words, f_test, t_test, words_for
 from .wording import count, listing, p_value
 
-MOST_CONTRASTS_NAMED = 6
 # The tests' error rates were measured from this many participants up.
 FEWEST_CHECKED = 10
 NOT_THE_SAME = (
@@ -56,7 +54,7 @@ def effect_findings(comparison: Comparison) -> Iterator[Finding]:
         findings = [_effect(model, fit, effect, histories) for effect in effects]
         if several:
             findings = [
-                [_sentence(analysis.title or analysis.name) + f" {lead}", *rest]
+                [sentence(analysis.title or analysis.name) + f" {lead}", *rest]
                 for lead, *rest in findings
             ]
         if analysis.key and not any(effect.meaning for effect in effects):
@@ -83,7 +81,7 @@ def _cautions(model: Model, fit: MixedFit) -> Iterator[str]:
 
 
 def _effect(model: Model, fit: MixedFit, effect: Effect, histories: pd.Series) -> Finding:
-    words, tests = words_for(fit), _tests(fit, effect)
+    words, tests = words_for(fit), contrast_tests(fit, effect)
     if (signs := _blocking_signs(model, fit, effect, tests, histories)).any():
         mean = signs[None] @ compared_cells(fit, effect)[1] / abs(signs).sum()
         verdict, *lines = _blocking(
@@ -93,39 +91,39 @@ def _effect(model: Model, fit: MixedFit, effect: Effect, histories: pd.Series) -
     else:
         verdict, lines, found = _any_effect(fit, effect, words, tests)
     if found or tests["clear"].any() or len(tests) == 1:
-        lines += _contrasts(words, tests)
+        lines += contrast_lines(words, tests)
     elif tests["p"].notna().any():
         smallest = p_value(tests["p"].min())
         lines.append(
             f"None of its {len(tests)} simple effects is clear (at the least, {smallest})."
         )
     if not effect.is_weighed:
-        return [_sentence(verdict), *lines] + [NOT_THE_SAME] * (not tests["clear"].all())
+        return [sentence(verdict), *lines] + [NOT_THE_SAME] * (not tests["clear"].all())
     evidence = evidence_table(fit, effect)
     if is_negligible(evidence):
         bound = f"{effect.smallest:g} {words.unit}{tests['per'].iloc[0]}"
         verdict += f". There is no effect worth having{_on_average(fit, effect)}: "
         verdict += f"its size is clearly below {bound}"
-    return [_sentence(verdict), *lines, *evidence_sentences(evidence, effect, words)]
+    return [sentence(verdict), *lines, *evidence_sentences(evidence, effect, words)]
 
 
 def _any_effect(
     fit: MixedFit, effect: Effect, words: Words, tests: pd.DataFrame
 ) -> tuple[str, list[str], bool]:
     """The verdict, the sentences on the overall tests, and whether one of those found anything."""
-    averaged, (main, interaction) = _tests(fit, effect.averaged), overall_tests(fit, effect)
+    averaged, (main, interaction) = contrast_tests(fit, effect.averaged), overall_tests(fit, effect)
     name, others = f"effect of {effect.factor}", listing(effect.by or [""])
     single = main.df_term == 1 and not bends(fit, effect.factor)
     if main.p < ALPHA:
         test = t_test(averaged.iloc[0]) if single else f_test(main)
         over = f", averaged over {others}" if effect.by else ""
-        verdict = f"an {name} was found{over} ({test}){_direction(words, averaged)}"
+        verdict = f"an {name} was found{over} ({test}){direction(words, averaged)}"
     elif interaction.p < ALPHA:
         verdict = f"the {name} depends on {others} ({f_test(interaction)})"
-        verdict += _direction(words, tests)
+        verdict += direction(words, tests)
     elif tests["clear"].any():
-        verdict = f"an {name} was found in {_share(tests, 'comparisons')}, but not overall"
-        verdict += _direction(words, tests)
+        verdict = f"an {name} was found in {share_clear(tests, 'comparisons')}, but not overall"
+        verdict += direction(words, tests)
     elif pd.isna(main.p):
         verdict = f"the {name} cannot be tested, since the random effects could account for it"
     else:
@@ -135,7 +133,7 @@ def _any_effect(
         kind = "levels" if effect.factor in fit.references else "values"
         lines.append(f"Over all {kind} of {effect.factor} together, {f_test(main)}.")
     if effect.by and (found or single):
-        lines += _contrasts(words, averaged, f"averaged over {others}, ")
+        lines += contrast_lines(words, averaged, f"averaged over {others}, ")
     if pd.notna(interaction.p):
         differs = "differs" if interaction.p < ALPHA else "does not clearly differ"
         lines.append(f"The {name} {differs} with {others} ({f_test(interaction)}).")
@@ -147,47 +145,6 @@ def _on_average(fit: MixedFit, effect: Effect) -> str:
     """An effect that is absent on average may be there at some values of a moderator."""
     rest = [name for name in moderators(fit, effect.factor) if name not in effect.by]
     return f" on average over {listing(rest)}" if rest else ""
-
-
-def _tests(fit: MixedFit, effect: Effect) -> pd.DataFrame:
-    """The effect's contrasts, each with `what` it compares and whether it is `clear`."""
-    tests = effect_table(fit, effect)
-    tests = tests.assign(clear=tests["p"] < ALPHA, per="")
-    if effect.factor in fit.references:
-        tests = tests.join(compared_cells(fit, effect)[0])
-        name = f"for {effect.factor} " if tests["level"].str.fullmatch(r"[-\d.]+").all() else "for "
-        return tests.assign(what=name + tests["level"] + f" than {name}" + tests["baseline"])
-    place = " through its mean" if bends(fit, effect.factor) else ""
-    return tests.assign(what=f"as {effect.factor} rose{place}", per=f" per unit of {effect.factor}")
-
-
-def _contrasts(words: Words, tests: pd.DataFrame, opening: str = "") -> list[str]:
-    lines = [_sentence(opening + _contrast(words, test)) for _, test in tests.iterrows()]
-    if len(tests) <= MOST_CONTRASTS_NAMED:
-        return lines
-    clearest = [lines[row] for row in tests["p"].nsmallest(2).index]
-    return [*clearest, f"These are the clearest of {len(tests)} comparisons."]
-
-
-def _share(tests: pd.DataFrame, kind: str) -> str:
-    holm = (tests["clear"] & (with_holm(tests)["p_holm"] < ALPHA)).sum() or "none"
-    return f"{tests['clear'].sum()} of {len(tests)} {kind} ({holm} after Holm's correction)"
-
-
-def _direction(words: Words, tests: pd.DataFrame) -> str:
-    """A further sentence on the clear contrasts, if they all compare the same two things."""
-    found = tests[tests["clear"]]
-    if found["what"].nunique() != 1:
-        return ""
-    what, more = found["what"].iloc[0], int((found["estimate"] > 0).sum())
-    if len(found) == 1 and (at := found["at"].iloc[0]):
-        what += f" at {at}"
-    elif len(found) < len(tests) or 0 < more < len(found):
-        what += f" in {more or len(found)} of {len(tests)} comparisons"
-    way = f"{words.way(more)} {what}"
-    if 0 < more < len(found):
-        way += f", but {words.less} in {len(found) - more}"
-    return f". {_sentence(f'{words.subject} was {way}')[:-1]}"
 
 
 def _blocking_signs(
@@ -221,8 +178,8 @@ def _blocking(words: Words, tests: pd.DataFrame, together: pd.Series) -> Finding
     if len(tests) > 1 and overall:
         verdict += f" over its {len(tests)} tests together ({t_test(together)})"
     elif len(tests) > 1 and found["clear"].any():
-        verdict += f" in {_share(found, 'tests of it')}, but not over all together"
-    verdict += _direction(words, found)
+        verdict += f" in {share_clear(found, 'tests of it')}, but not over all together"
+    verdict += direction(words, found)
     if reverse := (tests["clear"] & ~found["clear"]).sum():
         verdict += f". In {count(reverse, 'test')}, the difference was clearly the other way"
     return [
@@ -231,16 +188,6 @@ def _blocking(words: Words, tests: pd.DataFrame, together: pd.Series) -> Finding
         f"{listing(blocked)} first met the target beside a cue that had been paired with it "
         f"before, and those for {listing(control)} beside cues that had not.",
     ]
-
-
-def _contrast(words: Words, test: pd.Series) -> str:
-    way = words.way(test["estimate"]) if test["clear"] else words.unclear
-    place = f"at {test['at']}, " if test["at"] else ""
-    numbers = words.effect(test, test["per"])
-    if "level" in test:
-        one, other = (words.mean(test[n], test["se"]) for n in ("mean", "baseline_mean"))
-        numbers = f"an estimated {one} against {other}; {numbers}"
-    return f"{place}{words.subject} was {way} {test['what']} ({numbers})"
 
 
 def _key_terms(model: Model, fit: MixedFit) -> Finding:
@@ -269,7 +216,3 @@ def _overall(fit: MixedFit) -> Finding:
         f"For a typical participant, {subject} was {value} (95% interval {low} to {high}).",
         "The model has no predictor, so no effect was tested. Give --formula or --plan for that.",
     ]
-
-
-def _sentence(text: str) -> str:
-    return f"{text[0].upper()}{text[1:]}."

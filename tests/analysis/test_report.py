@@ -200,7 +200,7 @@ def test_one_participant_gets_a_report_that_says_what_cannot_be_done(tmp_path):
     ("options", "message"),
     [
         ({"formula": "chose_target ~ colour + (1|participant)"}, "colour"),
-        ({"formula": "chose_target ~ exit() + (1|participant)"}, "not run"),
+        ({"formula": "chose_target ~ exit() + (1|participant)"}, "not a function"),
         ({"formula": "trial ~ size + (1|participant)"}, "must be 0 or 1"),
         ({"where": "phase == 'tset'"}, "Did you mean 'test'"),
         ({"where": "trial > 1000"}, "selects no"),

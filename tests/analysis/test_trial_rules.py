@@ -105,6 +105,14 @@ def test_commands_and_an_export_leave_out_the_same_trials(trials, tmp_path, cuel
         assert tables["exclusions"]["trials_left"].iloc[-1] == kept
 
 
+def test_curves_leave_out_the_same_trials(trials, tmp_path, cuelab):
+    write_table(trials, data := tmp_path / "data.csv")
+    (file := tmp_path / "plan.toml").write_text(tomli_w.dumps(PLAN))
+    assert cuelab("curves", data, "--plan", file, "--out", tmp_path / "c").returncode == 0
+    fits = pd.read_csv(tmp_path / "c/fits.csv").drop_duplicates("participant")
+    assert fits["trials"].sum() == len(kept_by_hand(trials))
+
+
 @pytest.mark.parametrize(
     ("rule", "message"),
     [
