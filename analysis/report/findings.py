@@ -129,7 +129,7 @@ def _any_effect(
     else:
         verdict = f"no {name} was found{_on_average(fit, effect)}"
     found, lines = main.p < ALPHA or interaction.p < ALPHA, []
-    if not single and pd.notna(main.p):
+    if not single and main.p >= ALPHA:
         kind = "levels" if effect.factor in fit.references else "values"
         lines.append(f"Over all {kind} of {effect.factor} together, {f_test(main)}.")
     if effect.by and (found or single):

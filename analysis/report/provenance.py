@@ -156,4 +156,6 @@ def add_methods(page: Page, comparison: Comparison, inputs: Mapping[str, str]) -
             {"file": [name.as_posix() for name in names], "sha256": inputs.values()}
         )
         page.save_table(files, "inputs")
-        page.table(files.head(3), f"Input files. All {len(files):,} are in tables/inputs.csv.")
+        page.table(
+            files.head(3), f"Input: {count(len(files), 'file')}, listed in tables/inputs.csv."
+        )
