@@ -34,7 +34,9 @@ def simulate(
     out: OutFolder,
     seed: Seed = 0,
     settings: SettingsFile = None,
-    learner: Annotated[str, typer.Option(help=f"One of {', '.join(LEARNERS)}.")] = LEARNERS[0],
+    learner: Annotated[
+        str, typer.Option(help=f"{', '.join(LEARNERS)}, or a .py script.")
+    ] = LEARNERS[0],
     rate: Median = None,
     exponent: Median = None,
     lapse: Median = None,

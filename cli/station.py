@@ -33,6 +33,9 @@ def run(
     robot: Annotated[
         bool, typer.Option("--robot", help="Let the model answer. Marked simulated.")
     ] = False,
+    learner: Annotated[
+        str | None, typer.Option(help="The robot's learner: a name, or a .py script.")
+    ] = None,
 ) -> None:
     """Run a session at the station, or resume one."""
     from ..experiments.station.running import run_session
@@ -46,6 +49,7 @@ def run(
         settings=settings,
         pilot=pilot,
         robot=robot,
+        learner=learner,
         confirm=_confirm,
         progress=_progress,
     )

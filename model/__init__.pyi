@@ -11,6 +11,8 @@ from .corpus.weights import activation as activation
 from .errors import InputError as InputError
 from .events import Event as Event
 from .events import shuffled as shuffled
+from .learner import Learner as Learner
+from .parameters import Parameter as Parameter
 from .representations import background as background
 from .representations import configural as configural
 from .representations import ignore as ignore
@@ -20,3 +22,5 @@ from .representations import ngrams as ngrams
 from .representations import shift_register as shift_register
 from .representations import swap as swap
 from .sessions import choice_probabilities as choice_probabilities
+from .theory import Theory as Theory
+from .theory import pattern_table as pattern_table

@@ -3,13 +3,16 @@
 import hashlib
 import pickle
 from collections.abc import Callable, Iterator
-from functools import cache
+from contextlib import suppress
+from functools import cache, partial
 from types import CodeType, FunctionType
 from typing import Any
 
 import numpy as np
-from numba import njit
+from numba import config, njit
 from numba.extending import register_jitable
+
+from .cache import cache_folder
 
 
 @cache
@@ -35,14 +38,23 @@ def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
     for inner in reached - {function}:
         _make_callable(inner)
     function.__qualname__ = f"loop_{hashlib.sha256(contents.encode()).hexdigest()[:20]}"
-    return njit(cache=True, nogil=True, error_model="numpy")(function)
+    compile_ = partial(njit, nogil=True, error_model="numpy")
+    # Numba keeps the result beside the source or, if that is read-only, in the user's home folder.
+    with suppress(RuntimeError):
+        return compile_(cache=True)(function)
+    config.CACHE_DIR = str(cache_folder() / "compiled")  # pyright: ignore[reportAttributeAccessIssue]
+    with suppress(RuntimeError):
+        return compile_(cache=True)(function)
+    return compile_()(function)
 
 
 @cache
 def _make_callable(function: FunctionType) -> None:
     # With NumPy's error model, a division by zero gives inf or NaN, which replay then reports.
     # LLVM does the inlining: this decorator's own `inline` drops writes to a state's arrays.
-    register_jitable(forceinline=True, error_model="numpy")(function)
+    # A wrong index in a lab's own code raises an error, where it would otherwise damage memory.
+    checked = not function.__module__.startswith("cuelab.")
+    register_jitable(forceinline=True, error_model="numpy", boundscheck=checked)(function)
 
 
 def _contents(value: Any, reached: set[FunctionType]) -> Iterator[Any]:

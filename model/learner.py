@@ -1,6 +1,7 @@
 """A learner: its theory, what it sees, how it responds, and its parameters."""
 
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any, Literal
 
 from numpy.typing import ArrayLike
@@ -11,6 +12,7 @@ from .choice import RESPONSES
 from .errors import InputError
 from .events import BACKGROUND, Event, Events
 from .learners import LEARNERS, theory_of
+from .own_learner import Script, is_script, name_or_script
 from .parameters import Parameter, Values
 from .ratings import RATING
 from .salience import SALIENCE, salience_parameter
@@ -20,6 +22,8 @@ from .theory import Theory
 
 class Learner(Settings):
     """Everything about a learner except the values of its parameters.
+
+    `learner` is one of the `LEARNERS`, or the `Path` of a lab's own script.
 
     `ignore`, `swap`, `configural` and `background` change the events, in that order: see
     `representations`. A theory may settle the last two for itself, and has a `response` rule of
@@ -35,19 +39,34 @@ class Learner(Settings):
     swap: bool = False
     absent: Literal["all", "offered"] = "all"
 
+    @classmethod
+    def named(cls, learner: "str | Path | Learner") -> "Learner":
+        """A learner's name, or the path of a script, stands for that learner as it comes."""
+        if isinstance(learner, Learner):
+            return learner
+        return cls.checked({"learner": name_or_script(learner)}, "The learner")
+
     @model_validator(mode="before")
     @classmethod
     def _own_response(cls, given: Any) -> Any:
-        if isinstance(given, Mapping) and given.get("learner") in LEARNERS:
-            return {"response": theory_of(given["learner"]).response, **given}
+        name = given.get("learner") if isinstance(given, Mapping) else None
+        if isinstance(name, Path):
+            name = name_or_script(name)
+        if isinstance(name, Script) or name in LEARNERS:
+            return {"response": _theory(name).response, **given, "learner": name}
         return given
 
-    @field_validator("learner")
+    @field_validator("learner", mode="plain")
     @classmethod
-    def _known(cls, name: str) -> str:
-        if name not in LEARNERS:
-            raise ValueError(f"must be one of {', '.join(LEARNERS)}")
-        return name
+    def _known(cls, name: Any) -> str:
+        if isinstance(name, Script) or name in LEARNERS:
+            return name
+        if is_script(name):
+            raise ValueError(
+                "a plan runs no code, so give a script with --learner, or in Python as a Path. "
+                "Here it must be a built-in learner"
+            )
+        raise ValueError(f"must be one of {', '.join(LEARNERS)}, or a .py script")
 
     def sees(self, events: Events) -> Iterator[Event]:
         """The events as this learner represents them."""
@@ -65,11 +84,11 @@ class Learner(Settings):
     @property
     def name(self) -> str:
         """What messages and records call it."""
-        return self.learner
+        return str(self.learner)
 
     @property
     def theory(self) -> Theory:
-        return theory_of(self.learner)
+        return _theory(self.learner)
 
     @property
     def parameters(self) -> dict[str, Parameter]:
@@ -97,3 +116,7 @@ class Learner(Settings):
         # A salience is the same for everyone.
         each = dict.fromkeys(self.parameters | RATING, participants)
         return {name: self.parameter(name).checked(x, each.get(name)) for name, x in values.items()}
+
+
+def _theory(learner: Any) -> Theory:
+    return learner.theory if isinstance(learner, Script) else theory_of(learner)

@@ -1,13 +1,16 @@
 """What replay refuses: a task too large for its learner, and learning that runs away."""
 
 import math
-from types import SimpleNamespace
+from contextlib import nullcontext
 
 import numpy as np
 
 from .errors import InputError
 from .learner import Learner
+from .own_learner import Script
+from .own_mistakes import explained
 from .parameters import with_defaults
+from .rehearsal import PlainValues
 from .replay_loop import Own, task_of
 
 # The most numbers in any one array of a replay: 400 MB.
@@ -45,10 +48,17 @@ def check_tasks(learner: Learner, own: Own, cues: int, background: int) -> None:
             )
     largest = int(np.argmax(met * outcomes))
     check_size("cues by outcomes", met[largest], outcomes[largest])
-    p = SimpleNamespace(**with_defaults(learner.parameters, {}))
-    try:  # Zeros take no memory until they are used.
-        state = theory.start(task_of(largest, own, np.ones(cues), background), p)
-    except MemoryError:
-        state = np.broadcast_to(0, (1, MOST_NUMBERS + 1))
+    p, task = (
+        with_defaults(learner.parameters, {}),
+        task_of(largest, own, np.ones(cues), background),
+    )
+    script = learner.learner
+    with explained(script.path) if isinstance(script, Script) else nullcontext():
+        try:  # Zeros take no memory until they are used.
+            state = theory.start(
+                task, PlainValues(**{name: np.float64(x) for name, x in p.items()})
+            )
+        except MemoryError:
+            state = np.broadcast_to(0, (1, MOST_NUMBERS + 1))
     for part in state if isinstance(state, tuple) else [state]:
         check_size(f"the state of {learner.name}", getattr(part, "size", 1))

@@ -52,10 +52,18 @@ class Parameter:
     stepwise: bool = False
 
     def __post_init__(self) -> None:
+        if self.scale not in ("log", "logit", "identity"):
+            raise InputError(f"The scale of {self.name} must be log, logit or identity.")
+        for ends in self.bounds, self.plausible:
+            if ends is not None and not (np.shape(ends) == (2,) and ends[0] < ends[1]):
+                raise InputError(f"A range of {self.name} must be (least, most), not {ends!r}.")
         if self.scale == "logit":
             object.__setattr__(self, "allowed", tuple(np.clip(self.allowed, 0, 1).tolist()))
         for value in self.default, *(self.bounds or ()), *(self.plausible or ()):
-            self.checked(value)
+            try:
+                self.checked(value)
+            except InputError as error:
+                raise InputError(f"{error} To widen that, give it allowed=(least, most).") from None
         if self.bounds and not np.isfinite(self.link(self.bounds)).all():
             raise InputError(
                 f"The bounds of {self.name} must be finite on the {self.scale} scale. Move them "

@@ -7,20 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .coding import Coding, Kind
-from .compiling import compiled_with
 from .errors import InputError
 from .events import NOTHING, dimension, features, split_options
 from .learner import Learner
 from .limits import Divergence, check_size, check_tasks
 from .parameters import LIMIT, Values, with_defaults
-from .replay_loop import (
-    Choosing,
-    Probes,
-    all_outcomes,
-    no_attention,
-    offered_outcomes,
-    replay_all,
-)
+from .replay_loop import Choosing, Probes
+from .running import run_loop
 from .salience import SALIENCE, names_for, saliences
 from .theory import largest
 
@@ -168,11 +161,8 @@ class Replayer:
         slots = np.full(len(self.kinds), -1, np.int32)
         slots[rows] = np.arange(len(rows), dtype=np.int32)
         people, sums = theory.records(values, self.participants), np.zeros((width, len(rows)))
-        counted = offered_outcomes if self.learner.absent == "offered" else all_outcomes
-        functions = theory.start, theory.predict, theory.update, theory.attention or no_attention
         salience = self._salience(values)
-        loop = compiled_with(replay_all, *functions, counted)
-        loop(people, salience, coded, own, probes, choosing, slots, sums)
+        run_loop(self.learner, people, salience, coded, own, probes, choosing, slots, sums)
 
         paid = largest(np.nan_to_num(choosing.reward))
         target = paid or np.max(self._limit(values)) * coded.sizes.max(initial=1.0)

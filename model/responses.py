@@ -9,6 +9,7 @@ from .events import features, split_options
 from .learner import Learner
 
 RATING_COLUMNS = "rating", "scale_min", "scale_max"
+SIZE = "lambda_share"  # The size of a row's outcomes.
 
 # A trial table, or a dict of some of its columns.
 Columns = Any

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -17,6 +18,7 @@ from .replay_loop import Choosing
 from .replayer import NO_CHOOSING, Replayer
 from .responses import (
     RATING_COLUMNS,
+    SIZE,
     Columns,
     Responses,
     cells,
@@ -29,8 +31,6 @@ from .responses import (
 )
 from .salience import SALIENCE
 
-SIZE = "lambda_share"
-
 
 def choice_probabilities(
     cues: Iterable[str],
@@ -38,7 +38,7 @@ def choice_probabilities(
     options: Iterable[str],
     learn: Iterable[Any],
     starts: ArrayLike = (0,),
-    learner: str | Learner = "rescorla-wagner",
+    learner: str | Path | Learner = "rescorla-wagner",
     **values: ArrayLike,
 ) -> np.ndarray:
     """The probability of each option on each trial, before the learner learns from that trial.
@@ -50,7 +50,7 @@ def choice_probabilities(
     starts
         The index of each participant's first row.
     learner
-        A learner's name, or a `Learner`.
+        A learner's name, the path of a script, or a `Learner`.
     **values
         Parameters such as `rate`, `exponent` and `lapse`: one number, or one per participant.
 
@@ -59,9 +59,7 @@ def choice_probabilities(
     numpy.ndarray
         A row for each trial and a column for each option, with 0 beyond a trial's options.
     """
-    if isinstance(learner, str):
-        learner = Learner.checked({"learner": learner}, "replay")
-    sessions = Sessions(cues, outcomes, options, learn, starts, learner)
+    sessions = Sessions(cues, outcomes, options, learn, starts, Learner.named(learner))
     return sessions.probabilities(sessions.checked(values))
 
 

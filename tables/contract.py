@@ -8,12 +8,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..model.errors import InputError
-from ..model.events import BACKGROUND, features
+from ..model.events import BACKGROUND, NOTHING, features
+from ..model.responses import has_ratings
 from .cells import whole_if_possible
 from .columns import clash_message, column_name, spelling_clashes
 from .missing import MISSING
 from .names import FEATURES, REQUIRED, as_strings, tidy_names
 from .problems import MOST_SHOWN, Place, Problems, listing, notice, row_of_table
+from .response_checks import check_responses, number_columns
 
 COLUMNS = (
     "participant",
@@ -28,6 +30,10 @@ COLUMNS = (
 )
 TEXT = ("participant", "phase", "item", "paradigm", "excluded", *FEATURES)
 FLAGS = ("learn", "simulated", "pilot", "complete")
+_NOTHING_ALONE = (
+    f"{NOTHING} means that no outcome follows. Write it in lower case, by itself, and never among "
+    "the cues."
+)
 _TRUTH = {"true": "1", "yes": "1", "y": "1", "false": "0", "no": "0", "n": "0"}
 
 
@@ -56,17 +62,25 @@ def conform(table: pd.DataFrame, place: Place = row_of_table) -> pd.DataFrame:
     trials = tidy_names(trials, place)
     person = pd.factorize(trials["participant"])[0]
     defaults = {"phase": "", "learn": 1, "options": "", "choice": "", "target": trials["outcomes"]}
-    scored_as_given = "target" in trials
+    scored_as_given, learns_as_given = "target" in trials, "learn" in trials
     if "trial" not in trials:
         trials["trial"] = trials.groupby(person).cumcount() + 1
     trials = trials.assign(**{name: v for name, v in defaults.items() if name not in trials})
-    for name in ("trial", "rt", "planned_trials", *FLAGS):
+    for name in ("trial", "rt", "planned_trials", *FLAGS, *number_columns(trials)):
         if name in trials:
             trials[name] = _numbers(trials[name], name, problems)
+    if has_ratings(trials) and not learns_as_given:  # A rating that no outcome follows is a test.
+        asked = trials["scale_min"].notna() & (trials["options"] == "")
+        trials["learn"] = np.where(asked & (trials["outcomes"] == ""), 0, 1)
+    if not scored_as_given:
+        offered = [cell for cell in trials["options"].unique() if NOTHING in cell.split("|")]
+        nothing = trials["options"].isin(offered) & (trials["outcomes"] == "")
+        trials["target"] = trials["target"].mask(nothing & (trials["learn"] == 1), NOTHING)
     problems.add_rows(trials["participant"] == "", "participant", lambda _: "the cell is empty.")
     for columns in (["participant"], ["phase"], [name for name in FEATURES if name in trials]):
         _check_names(trials, columns, problems)
     _match_options(trials, scored_as_given, problems)
+    check_responses(trials, problems)
     order = np.lexsort((trials["trial"].to_numpy(), person))
     _check_repeats(trials, person, order, problems)
     problems.raise_any()
@@ -119,6 +133,9 @@ def _check_names(trials: pd.DataFrame, columns: list[str], problems: Problems) -
                 where.setdefault(name, (column, cell))
                 if column in FEATURES and "|" in name:
                     wrong[name] = f"{name!r} has a |, which separates options. Use + or rename it."
+                misplaced = column == "cues" or NOTHING not in cell.split("|")
+                if column in FEATURES and name.lower() == NOTHING and misplaced:
+                    wrong[name], where[name] = _NOTHING_ALONE, (column, cell)
     for name in counts:
         if "cues" in columns and (bare := name.strip("+")) != name and bare in counts:
             notice(f"{name!r} and {bare!r} are read as two different names.")

@@ -1,6 +1,7 @@
 """A learner as a plan states it: which parameters are fitted, and on which trials."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, Self
 
 from pydantic import model_validator
@@ -8,6 +9,7 @@ from pydantic import model_validator
 from ...model.errors import InputError
 from ...model.learner import Learner
 from ...model.learners import LEARNERS
+from ...model.own_learner import is_script, name_or_script
 from ...model.salience import SALIENCE
 
 
@@ -38,7 +40,7 @@ class LearnerSpec(Learner):
     @classmethod
     def _labelled(cls, given: Any) -> Any:
         if isinstance(given, Mapping) and not given.get("label"):
-            return {**given, "label": str(given.get("learner", Learner().learner))}
+            return {**given, "label": Path(str(given.get("learner", LEARNERS[0]))).name}
         return given
 
     @model_validator(mode="after")
@@ -92,13 +94,17 @@ def choose_specs(
     scored by `default_scored`.
     """
     labelled = {spec.label: spec.model_dump() for spec in planned}
-    if unknown := [name for name in names or [] if name not in (*labelled, *LEARNERS)]:
+    if unknown := [
+        name for name in names or [] if name not in (*labelled, *LEARNERS) and not is_script(name)
+    ]:
         known = ", ".join(dict.fromkeys([*labelled, *LEARNERS]))
         raise InputError(f"There is no learner called {unknown[0]!r}. Choose among {known}.")
     changes = {key: value for key, value in changes.items() if value is not None}
     return [
         LearnerSpec.checked(
-            labelled.get(name, {"learner": name, "scored": default_scored}) | changes, name
+            (labelled.get(name) or {"learner": name_or_script(name), "scored": default_scored})
+            | changes,
+            name,
         )
         for name in dict.fromkeys(names or labelled)
     ]
@@ -106,4 +112,8 @@ def choose_specs(
 
 def as_spec(spec: LearnerSpec | str) -> LearnerSpec:
     """A learner's name stands for its default specification."""
-    return spec if isinstance(spec, LearnerSpec) else LearnerSpec.checked({"learner": spec}, "spec")
+    return (
+        spec
+        if isinstance(spec, LearnerSpec)
+        else LearnerSpec.checked({"learner": name_or_script(spec)}, "spec")
+    )

@@ -1,12 +1,12 @@
 """Mistakes in a paradigm's script, each told with its line and its remedy."""
 
 import re
-import traceback
 from collections.abc import Sequence
 
 import pandas as pd
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
+from ...model import scripts
 from ...model.errors import InputError
 from ...tables.contract import COLUMNS, conform
 from ...tables.record import LOG_COLUMNS, RECORD_COLUMNS
@@ -26,16 +26,9 @@ _WANTED = {
 
 
 def describe_failure(error: Exception, script: str) -> str:
-    """What went wrong in running `script`, at the last of its lines that was reached."""
-    lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == script]
-    text = str(error)
-    if isinstance(error, SyntaxError) and error.filename == script:
-        lines, text = [error.lineno], error.msg
-    line = f", line {lines[-1]}" if lines and lines[-1] else ""
-    return (
-        f"{script}{line}: {type(error).__name__}: {text.rstrip('.')}. "
-        "Mend the script; docs/station.md has an example, and lists what a Trial takes."
-    )
+    """What went wrong in running a paradigm's `script`, and where."""
+    remedy = "Mend the script; docs/station.md has an example, and lists what a Trial takes."
+    return scripts.describe_failure(error, script, remedy)
 
 
 def checked_trials(trials: list[Trial], group: str) -> list[Trial]:

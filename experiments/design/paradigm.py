@@ -2,9 +2,7 @@
 
 import importlib
 import inspect
-import linecache
 import pkgutil
-import re
 import runpy
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,6 +14,7 @@ import pandas as pd
 from pydantic import Field
 
 from ...model.errors import InputError
+from ...model.scripts import check_script_exists, place_of
 from ...model.settings import Settings, read_toml
 from ...tables.contract import conform
 from .mistakes import checked_trials, describe_failure, misnamed_columns
@@ -66,7 +65,7 @@ class Paradigm:
             raise InputError(describe_failure(error, self.script)) from None
         if not (trials and all(isinstance(trial, Trial) for trial in trials)):
             raise InputError(
-                f"{_place_of('schedule', self.script)}: schedule() must return a list of one "
+                f"{place_of('schedule', self.script)}: schedule() must return a list of one "
                 f"Trial or more, not {returned!r:.60}."
             )
         return trials
@@ -129,8 +128,7 @@ def load_paradigm(name: str | Path | Paradigm) -> Paradigm:
     if isinstance(name, Paradigm):
         return name
     if (script := str(name)).endswith(".py"):
-        if not Path(script).is_file():
-            raise InputError(f"There is no script {script}. Check its name and folder.")
+        check_script_exists(script)
         try:
             names = runpy.run_path(script)
         except Exception as error:
@@ -161,26 +159,17 @@ def _from_script(names: Mapping[str, Any]) -> Paradigm:
     try:
         inspect.signature(names["schedule"]).bind("settings", "group", "seed")
     except (KeyError, TypeError):
-        where = _place_of("schedule", script)
+        where = place_of("schedule", script)
         raise InputError(f"{where}: define `def schedule(settings, group, seed):`.") from None
     given = {name: names[name] for name in _Script.model_fields if name in names}
     if isinstance(given.get("GROUPS"), Mapping):
         given["GROUPS"] = list(given["GROUPS"])
     for name, value in given.items():
-        _Script.checked({name: value}, _place_of(name, script))
+        _Script.checked({name: value}, place_of(name, script))
     own = _Script(**given)
     if unknown := sorted(own.PILOT.keys() - own.Settings.model_fields.keys()):
-        raise InputError(f"{_place_of('PILOT', script)}: add {unknown[0]} to the class Settings.")
+        raise InputError(f"{place_of('PILOT', script)}: add {unknown[0]} to the class Settings.")
     name = own.NAME or Path(script).stem
     return Paradigm(
         name, own.Settings, own.GROUPS, own.PILOT, names["schedule"], own.COLUMNS, script
     )
-
-
-def _place_of(name: str, script: str) -> str:
-    """`mine.py, line 3`, if that is where `name` is defined."""
-    linecache.checkcache(script)
-    for number, line in enumerate(linecache.getlines(script), start=1):
-        if re.match(rf"(def |class )?{name}\b", line):
-            return f"{script}, line {number}"
-    return script

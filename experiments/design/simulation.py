@@ -11,6 +11,7 @@ from ...model.errors import InputError
 from ...model.events import split_options
 from ...model.learner import Learner
 from ...model.learners import LEARNERS
+from ...model.own_learner import is_script
 from ...model.parameters import Values
 from ...model.responses import Responses, has_payoffs, payoffs
 from ...model.sessions import Sessions
@@ -30,7 +31,7 @@ def simulate(
     *,
     seed: int = 0,
     settings: str | Path | ParadigmSettings | None = None,
-    learner: str | Learner = LEARNERS[0],
+    learner: str | Path | Learner = LEARNERS[0],
     spread: float = 0.5,
     out: str | Path | None = None,
     **values: float | np.ndarray,
@@ -48,7 +49,7 @@ def simulate(
     **values
         The median person's parameters, such as `rate`. Those not given take the model's defaults.
     """
-    inputs = [paradigm, settings]
+    inputs = [paradigm, settings, learner if is_script(learner) else None]
     paradigm = load_paradigm(paradigm)
     settings = paradigm.settings(settings)
     rng = random_stream(seed)
@@ -83,12 +84,10 @@ def cohort(paradigm: Paradigm, settings: ParadigmSettings, seeds: Sequence[int])
     return table.assign(choice="", rt=np.nan, paradigm=paradigm.name, group=group, simulated=1)
 
 
-def sessions_for(trials: pd.DataFrame, learner: str | Learner) -> Sessions:
+def sessions_for(trials: pd.DataFrame, learner: str | Path | Learner) -> Sessions:
     """A cohort's trials as `learner` sees them."""
-    if isinstance(learner, str):
-        learner = Learner.checked({"learner": learner}, "simulation")
     unanswered = {name: column for name, column in trials.items() if name != "choice"}
-    return Sessions.of(unanswered, np.flatnonzero(trials["trial"] == 1), learner)
+    return Sessions.of(unanswered, np.flatnonzero(trials["trial"] == 1), Learner.named(learner))
 
 
 def draw_people(

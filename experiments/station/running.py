@@ -33,6 +33,7 @@ def run_session(
     settings: str | Path | None = None,
     pilot: bool = False,
     robot: bool = False,
+    learner: str | Path | None = None,
     confirm: Callable[[str], bool] | None = None,
     progress: Callable[[list[Any]], Iterable[Any]] = iter,
     player: "Player | None" = None,
@@ -49,8 +50,8 @@ def run_session(
         The study's folder: by default `data`, or `robot-data` for the robot.
     pilot
         A short session, which is kept in `pilots/` and takes no place in a group.
-    robot
-        Let Rescorla-Wagner answer. The session is marked simulated.
+    robot, learner
+        Let a learner answer, by default Rescorla-Wagner. The session is marked simulated.
     confirm
         Is asked a question before a person's session is resumed. Without it, none is.
     progress
@@ -63,7 +64,7 @@ def run_session(
         from ..visit.booking import Booking
         from ..visit.procedure import conduct
 
-        booking = Booking(paradigm, participant, folder, settings, pilot, robot, progress)
+        booking = Booking(paradigm, participant, folder, settings, pilot, robot, progress, learner)
         if player is None:
             from .player import Station
 

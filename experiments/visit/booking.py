@@ -40,7 +40,10 @@ class Booking:
         pilot: bool = False,
         robot: bool = False,
         progress: Callable[[list[Any]], Iterable[Any]] = iter,
+        learner: str | Path | None = None,
     ) -> None:
+        if learner is not None and not robot:
+            raise InputError("A learner answers only as the robot. Add --robot, or leave it out.")
         script = load_paradigm(paradigm)
         design = script.settings(settings, pilot)
         self.station, self.instructions = read_station_settings(settings), design.instructions
@@ -84,7 +87,24 @@ class Booking:
         unknown = sorted(self.instructions.keys() - {trial.phase for trial in self.trials})
         if unknown and not (pilot or self.resumes):
             raise InputError(f"There are instructions for {unknown[0]!r}, which is not a phase.")
+        self.robot_choices = self._draw_for_robot(learner) if robot else {}
         self._collect_stimuli(progress)
+
+    def _draw_for_robot(self, name: str | Path | None) -> dict[str, list[int]]:
+        """Its choices in each group, drawn now so that a learner's mistake leaves no session."""
+        from ...model.learner import Learner
+        from .robot import robot_choices
+
+        learner = Learner() if name is None else Learner.named(name)
+        began = self.record.details.get("learner", Learner().name)
+        if self.resumes and began != learner.name:
+            raise InputError(
+                f"{self.record.participant} began as {began}. Go on with that learner."
+            )
+        if not self.resumes:
+            self.record = self.record.model_copy(update={"details": {"learner": learner.name}})
+        seed = self.record.seed
+        return {g: robot_choices(trials, seed, learner) for g, trials in self.schedules.items()}
 
     @contextmanager
     def started(self, equipment: dict[str, Any]) -> Iterator[Session]:

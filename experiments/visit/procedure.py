@@ -7,8 +7,6 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from itertools import groupby
 
-import numpy as np
-
 from ...model.errors import InputError
 from ...stimuli.sound import rms
 from ..design.schedule import Trial
@@ -70,7 +68,7 @@ def _run_trials(
     trials, first, wording = session.trials, session.done, booking.station.wording
     rests = breaks(trials, booking.station.break_every)
     if session.record.simulated:
-        choices = _robot_choices(trials, session.record.seed)
+        choices = booking.robot_choices[session.record.group]
         presentations = [
             replace(one, robot_choice=choice)
             for one, choice in zip(presentations, choices, strict=True)
@@ -92,17 +90,6 @@ def _run_trials(
         session.append(response)
         player.follow_up(presentation, response, session.done / len(trials))
     player.set_scene(None, 1.0)
-
-
-def _robot_choices(trials: list[Trial], seed: int) -> list[int]:
-    """The option that Rescorla-Wagner draws on each trial."""
-    from ...model.choice import draw
-    from ...model.sessions import choice_probabilities
-
-    rows = [trial.row() for trial in trials]
-    cues, outcomes, options = ([str(r[n]) for r in rows] for n in ("cues", "outcomes", "options"))
-    probabilities = choice_probabilities(cues, outcomes, options, [t.learn for t in trials])
-    return draw(probabilities, np.random.default_rng(seed)).tolist()
 
 
 def _check_sound(booking: Booking, player: Player) -> int:
