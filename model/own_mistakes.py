@@ -20,7 +20,7 @@ from .salience import SALIENCE
 from .scripts import describe_failure, line_with, place_of
 from .theory import Theory
 
-MANUAL = "docs/learners.md has an example."
+MANUAL = "docs/own-learner.md has an example."
 ARGUMENTS = {
     "start": ("task", "p"),
     "predict": ("state", "p", "cues", "activation"),

@@ -39,7 +39,9 @@ learner = "counts"
 def learners(tmp_path):
     """The copy's `learners` folder."""
     copy = tmp_path / "source" / "cuelab" / "model"
-    shutil.copytree(Path(cuelab.model.__file__).parent, copy, ignore=shutil.ignore_patterns("__py*"))
+    shutil.copytree(
+        Path(cuelab.model.__file__).parent, copy, ignore=shutil.ignore_patterns("__py*")
+    )
     return copy / "learners"
 
 
@@ -101,7 +103,9 @@ def test_an_edit_is_noticed_and_nothing_else_is_compiled_again(tmp_path, learner
             "learn events.tab --learner positive-only --out weights.csv",
         )
         activation = pd.read_csv(tmp_path / "replayed.csv")["activation"][1]
-        return compiled > 0, np.round([activation, pd.read_csv(tmp_path / "weights.csv")["x"][0]], 9)
+        return compiled > 0, np.round(
+            [activation, pd.read_csv(tmp_path / "weights.csv")["x"][0]], 9
+        )
 
     np.testing.assert_equal(results(), (True, [0.02, 1]))
     np.testing.assert_equal(results(), (False, [0.02, 1]))
