@@ -50,7 +50,8 @@ class TrialType(NamedTuple):
             ending = "+" if self.size == 1 else f"+{self.size:.12f}".rstrip("0").rstrip(".")
         else:
             ending = f">{spelled(self.outcomes)}" if self.outcomes else "-" * (not self.probe)
-        return f"{self.count} {'#' * self.probe}{spelled(self.cues)}{ending}"
+        count = "" if self.probe and self.count == 1 else f"{self.count} "
+        return f"{count}{'#' * self.probe}{spelled(self.cues)}{ending}"
 
 
 class Mixture(NamedTuple):

@@ -11,12 +11,13 @@ MOST_COMPARISONS = 300
 
 
 def probes(design: Design) -> Iterator[Term]:
-    """Each probe, with each outcome that it asks about."""
+    """Each probe, with each outcome that it asks about. A compound keeps its first spelling."""
+    spellings = {frozenset(kind.cues): kind.cues for kind in reversed(design.types())}
     for group in design.groups:
         for phase, mixture in design.phases_of(group).items():
             for kind in (kind for kind in mixture.types if kind.probe):
                 for outcome in kind.outcomes or design.outcomes:
-                    yield Term(group, phase, tuple(sorted(kind.cues)), outcome)
+                    yield Term(group, phase, spellings[frozenset(kind.cues)], outcome)
 
 
 def comparisons(design: Design) -> tuple[Contrast, ...]:

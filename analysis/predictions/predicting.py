@@ -69,8 +69,19 @@ class Predictor:
                     asked.update(self._places(term, group))
         # Each group has the same stream, so that groups with the same trials cannot differ.
         runs = ORDERS if self.shuffled else DRAWS
-        orders = self.design.orders(group, runs, random_stream(self.seed, 0))
-        return GroupTrials(self.design, group, orders, asked)
+        orders = self.design.orders(group, runs // 2, random_stream(self.seed, 0))
+        # Each order is followed by its mirror image, which cancels much of the effect of order.
+        pairs = np.stack([orders, orders[:, self._mirror(group)]], axis=1)
+        return GroupTrials(self.design, group, pairs.reshape(runs, -1), asked)
+
+    def _mirror(self, group: str) -> np.ndarray:
+        """The places of the trials, with each shuffled block back to front."""
+        places, first = [], 0
+        for mixture in self.design.phases_of(group).values():
+            blocks = first + np.arange(mixture.trials).reshape(mixture.blocks, -1)
+            places.append((blocks[:, ::-1] if mixture.shuffled else blocks).ravel())
+            first += mixture.trials
+        return np.concatenate(places)
 
     def _phased(self, group: str) -> list[tuple[str, Any]]:
         phases = self.design.phases_of(group)
@@ -81,7 +92,7 @@ class Predictor:
         found = {
             n: kind.probe
             for n, (phase, kind) in enumerate(self._phased(group))
-            if phase == term.phase and tuple(sorted(kind.cues)) == term.cues
+            if phase == term.phase and set(kind.cues) == set(term.cues)
         }
         return [n for n in found if found[n]] or list(found)
 

@@ -84,11 +84,13 @@ class _Reader:
             name: [kind for kind in mixture.types if set(kind.cues) == set(cues)]
             for name, mixture in design.phases[phase].items()
         }
+        # The phase that `with_probes` adds will probe whatever a contrast asks for.
+        meeting = [name for name in shown if shown[name] or phase not in design.settings.phases]
         if not group:
-            self.groups = tuple(name for name in self.groups if shown.get(name))
-        if not (shown.get(group) if group else self.groups):
+            self.groups = tuple(name for name in self.groups if name in meeting)
+        if not (group in meeting if group else self.groups):
             whose = f" for {group}" if group else " for a group that meets the other terms"
-            whose = whose if group or any(shown.values()) else ""
+            whose = whose if group or meeting else ""
             fault = f"The phase {phase} has no trial of {spelled(cues)}{whose}"
             scanner.refuse(f"{fault}. Add #{spelled(cues)} to it, or name another phase.", first)
         if named is None:
@@ -98,7 +100,7 @@ class _Reader:
             example = f"{spelled(cues)}>{spelled(design.outcomes[:1])}"
             scanner.refuse(f"Say which one outcome is meant, as in {example}.", first)
         outcome = self._known("outcome", named[0], list(design.outcomes), first)
-        return Term(group, phase, tuple(sorted(cues)), outcome)
+        return Term(group, phase, cues, outcome)
 
     def _group_and_phase(self) -> tuple[str, str]:
         found = self.scanner.take(r"\[([^\]]*)\]")

@@ -9,7 +9,7 @@ FUNCTIONS: Mapping[str, Callable[..., Any]] = {"mean": np.mean, "min": np.min, "
 
 
 class Term(NamedTuple):
-    """The mean response to `cues`, in sorted order. Without a group, each is taken in turn."""
+    """The mean response to `cues`, in any order. Without a group, each is taken in turn."""
 
     group: str
     phase: str

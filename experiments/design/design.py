@@ -68,15 +68,17 @@ class Design:
 
     def with_probes(self) -> "Design":
         """The same, but a group without probes ends with one of each cue and each compound."""
-        closing = {}
-        for group in self.groups:
-            if not any(kind.probe for kind in self.types(group)):
-                met = {frozenset(kind.cues): kind.cues for kind in self.types(group)}.values()
-                patterns = dict.fromkeys([*((cue,) for cue in sorted(self.cues)), *met])
-                closing[group] = Mixture(tuple(TrialType(1, p, probe=True) for p in patterns))
-        name = "end"
+        name, closing = "end", {}
         while name in self.phases:
             name = f"after {name}"
+        terms = [term for contrast in self.contrasts for term in contrast.formula.terms()]
+        for group in self.groups:
+            if not any(kind.probe for kind in self.types(group)):
+                patterns = [(cue,) for cue in sorted(self.cues)]
+                patterns += [kind.cues for kind in self.types(group)]
+                patterns += [term.cues for term in terms if term.phase == name]
+                different = {frozenset(cues): cues for cues in patterns}.values()
+                closing[group] = Mixture(tuple(TrialType(1, p, probe=True) for p in different))
         return replace(self, phases={**self.phases, name: closing}) if closing else self
 
 

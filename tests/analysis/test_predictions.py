@@ -59,7 +59,8 @@ def test_shuffled_orders_estimate_the_mean_over_all_orders_with_its_error():
     blocks = itertools.product(itertools.permutations([("A", 1), ("AB", 0)]), repeat=3)
     every = [plain_weights(itertools.chain(*order))["B"] for order in blocks]
     first, again, other = (predict("3 A+ / 3 AB- ; #B", RW, seed=s).contrasts for s in (0, 0, 1))
-    assert first["se"][0] == pytest.approx(np.std(every) / 16, rel=0.15)
+    mirrored = (np.array(every) + every[::-1]) / 2
+    assert first["se"][0] == pytest.approx(np.std(mirrored) / np.sqrt(128), rel=0.15)
     assert first["value"][0] == pytest.approx(np.mean(every), abs=3 * first["se"][0])
     assert first["value"][0] == again["value"][0] != other["value"][0]
 
@@ -75,7 +76,7 @@ def test_shuffled_orders_estimate_the_mean_over_all_orders_with_its_error():
     ],
 )
 def test_a_verdict_needs_its_whole_interval(mean, spread, verdict):
-    assert judge(mean + spread * np.tile([-1, 1], 128), None)["verdict"] == verdict
+    assert judge(mean + spread * np.repeat([-1, 1], 128), None)["verdict"] == verdict
 
 
 def test_a_verdict_is_tried_over_the_plausible_range():
@@ -120,6 +121,8 @@ def test_without_probes_each_cue_and_compound_is_probed_and_compared():
     found = predict("4 A+ / 4 AB-", RW)
     assert list(found.probes["cues"]) == ["A", "B", "A+B"]
     assert list(found.contrasts["contrast"]) == ["A - B", "A - AB", "B - AB"]
+    asked = predict("1 AB+ / 1 C+", RW, contrasts="BC")
+    assert asked.contrasts["value"][0] == pytest.approx(0.4)
 
 
 def test_groups_outcomes_and_learning_trials_enter_contrasts(tmp_path):

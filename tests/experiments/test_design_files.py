@@ -189,7 +189,7 @@ def test_every_block_of_every_order_holds_the_same_trials(counts, seed):
 )
 def test_a_contrast_is_the_arithmetic_that_it_shows(text, value):
     design = load_design("2 A+ ; #A / #B / #AB / #(light)")
-    responses = {("A",): 1, ("B",): 2, ("light",): 4, ("A", "B"): 8}
+    responses = {("A",): 1, ("B",): 2, ("light",): 4, ("A", "B"): 8, ("B", "A"): 8}
     formula = parse_contrast("", text, design).formula
     assert formula.value(lambda term: responses[term.cues] + 100 * (term.phase == "1")) == value
 

@@ -22,7 +22,7 @@ DASHES = ("-", (0, (4, 2)), (0, (1, 1.5)), (0, (5, 1.5, 1, 1.5)), (0, (2, 3)))
 UNNAMED = {"color": "#aaaaaa", "linewidth": 0.8}
 MOST_NAMED = 24
 # A learner whose values go beyond this, as one that counts does, has a scale of its own.
-MOST_SHARED = 2.5
+MOST_SHARED = 1.5
 WIDTH, LEFT, GAP, TITLE, LEGEND_ROW = 7.4, 0.65, 0.28, 0.36, 0.2
 
 

@@ -50,14 +50,14 @@ def add_method(page: Page, theorists: Sequence[Theorist], shuffled: bool, seed: 
             "No rule turns it into a choice or a rating, and the theories' scales differ: "
             "compare their directions, more than their sizes.",
             f"Trials are shuffled within blocks. Each value is the mean over {ORDERS} orders "
-            f"(seed {seed}), and a verdict needs its whole 95% interval."
+            f"(seed {seed}, in mirrored pairs), and a verdict needs its whole 95% interval."
             if shuffled
             else "Learning trials come in the order written, so the values have no sampling error.",
             f"A contrast of less than {SMALLEST_EFFECT:g} counts as no effect.",
             f"Each verdict was tried again with {DRAWS} sets of parameters from the plausible "
             f"ranges below, which are our assumptions. It holds if at least {NEARLY_ALL:.0%} of "
-            "the sets agree, mostly holds if half clearly do, and else holds only near the "
-            "defaults. A set agrees unless it diverges or its interval rules the verdict out.",
+            "the sets agree, and only near the defaults if under half do. "
+            "A set agrees unless it diverges or its interval rules the verdict out.",
             f"There is a background cue for {listing(backgrounds)}."
             if backgrounds
             else "There is no background cue.",

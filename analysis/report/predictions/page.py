@@ -13,18 +13,19 @@ from ..page import MOST_ROWS_SHOWN, Page
 from ..wording import count, listing
 from .courses import draw_courses
 from .method import add_design, add_method
-from .sentences import NOTICE, disagreement, expectations, headline, title
+from .sentences import NOTICE, disagreement, expectations, headline, whose
 
 # Of the comparisons that nobody asked for, the page words this many.
 MOST_WORDED = 4
-MOST_FIGURES = 6
+MOST_FIGURES, MOST_TABLES, MOST_ACROSS = 6, 12, 12
 
 
 def predictions_page(
     design: Design, predictor: Predictor, theorists: Sequence[Theorist], found: Predictions
 ) -> Page:
     """What each theory expects, where they disagree, and how each gets there."""
-    page = Page(f"Predictions: {design.title:.120}")
+    is_long = len(design.title) > 45 and not design.settings.title
+    page = Page("Predictions" if is_long else f"Predictions: {design.title}")
     page.bullets(found.diverged.values(), f"{NOTICE} Nothing here was fitted to any data.")
     if design.settings.description:
         page.text(design.settings.description)
@@ -35,8 +36,9 @@ def predictions_page(
     _add_contrasts(page, predictor, found.contrasts, bool(design.contrasts))
     page.heading("Responses to the probes")
     _add_probes(page, found.probes)
-    _add_courses(page, predictor.design, found.weights, "weight")
-    _add_courses(page, predictor.design, found.attention, "attention")
+    asked = {term.outcome for contrast in design.contrasts for term in contrast.formula.terms()}
+    _add_courses(page, predictor.design, found.weights, "weight", asked)
+    _add_courses(page, predictor.design, found.attention, "attention", asked)
     add_method(page, theorists, predictor.shuffled, predictor.seed)
     return page
 
@@ -56,41 +58,48 @@ def _add_contrasts(page: Page, predictor: Predictor, table: pd.DataFrame, named:
         )
         parts = sorted(parts, key=disagreement, reverse=True)[:MOST_WORDED]
     for rows in parts:
-        page.heading(title(rows).replace(" - ", " − "), 3)
-        page.bullets(expectations(rows, formulas[rows["contrast"].iloc[0]]), headline(rows))
-        page.table(_numbers(rows, predictor.shuffled), "The contrast, as each learner predicts it.")
+        name, text = rows["contrast"].iloc[0], rows["formula"].iloc[0]
+        page.heading(name.replace(" - ", " − ") + whose(rows), 3)
+        if text != name:
+            page.code(text)
+        page.bullets(expectations(rows, formulas[name]), headline(rows))
+        caption = (
+            "The contrast at the defaults, and over the plausible range: how many sets of "
+            "parameters agree, and the middle 90% of their values."
+        )
+        page.table(_numbers(rows, predictor.shuffled), caption)
 
 
 def _numbers(rows: pd.DataFrame, shuffled: bool) -> pd.DataFrame:
-    over_range = [
-        f"{row['over_range']} ({row['agreeing']:.0%}); {row['low']:z.2f} to {row['high']:z.2f}"
-        if pd.notna(row["over_range"])
-        else ""
-        for row in rows.to_dict("records")
-    ]
-    shown = rows[["learner", "value", *["se"] * shuffled, "verdict"]].round(3)
-    name = "over the range (sets that agree); middle 90%"
-    return shown.rename(columns={"se": "SE"}).assign(**{name: over_range})
+    shown = rows.assign(agree=rows["agreeing"].map("{:.0%}".format, na_action="ignore"))
+    columns = ["learner", "value", *["se"] * shuffled, "verdict", "agree", "low", "high"]
+    return shown[columns].dropna(axis=1, how="all").round(3).rename(columns={"se": "SE"})
 
 
 def _add_probes(page: Page, probes: pd.DataFrame) -> None:
-    ways = ["group", "phase", "outcome"]
-    varying = [way for way in ways if probes[way].nunique() > 1]
-    parts = list(probes.groupby(ways, sort=False))
-    for key, rows in parts[: 2 * MOST_FIGURES]:
-        learners = rows["learner"].unique()
-        numbers = rows["activation"].round(3).to_numpy().reshape(len(learners), -1)
-        names = [spelled(tuple(cues.split("+"))) for cues in rows["cues"][: numbers.shape[1]]]
+    """A table for each group and phase, and for each outcome too if it would be too wide."""
+    learners, outcomes = probes["learner"].unique(), probes["outcome"].unique()
+    ways = ["group", "phase"]
+    ways += ["outcome"] * bool(probes.groupby(ways).size().max() > MOST_ACROSS * len(learners))
+    for key, rows in list(probes.groupby(ways, sort=False))[:MOST_TABLES]:
+        own = rows[rows["learner"] == learners[0]]
+        names = [spelled(tuple(cues.split("+"))) for cues in own["cues"]]
+        if len(outcomes) > 1:
+            names = [f"{n} → {outcome}" for n, outcome in zip(names, own["outcome"], strict=True)]
         names = [n + f" ({names[:i].count(n) + 1})" * (n in names[:i]) for i, n in enumerate(names)]
+        numbers = rows["activation"].round(3).to_numpy().reshape(len(learners), -1)
         table = pd.DataFrame(numbers, columns=names).iloc[:, :MOST_ROWS_SHOWN]
         table.insert(0, "learner", learners)
-        named = dict(zip(ways, key, strict=True))
-        where = "".join(f", {way} {named[way]}" for way in varying if way != "outcome")
-        page.table(table, f"Predicted activation of {named['outcome']}{where}.")
+        where = [f", {w} {k}" for w, k in zip(ways, key, strict=True) if probes[w].nunique() > 1]
+        what = f" of {outcomes[0]}" * (len(outcomes) == 1)
+        page.table(table, f"Predicted activation{what}{''.join(where)}.")
     page.text("Every probe is in predictions.csv.")
 
 
-def _add_courses(page: Page, design: Design, table: pd.DataFrame, measure: str) -> None:
+def _add_courses(
+    page: Page, design: Design, table: pd.DataFrame, measure: str, asked: set[str]
+) -> None:
+    """A figure for each group and outcome, those outcomes first that the contrasts ask about."""
     if not len(table):
         return
     is_weight = measure == "weight"
@@ -98,13 +107,15 @@ def _add_courses(page: Page, design: Design, table: pd.DataFrame, measure: str) 
     page.heading(f"{name.capitalize()} over trials")
     page.text(
         "How much each cue alone would activate the outcome. For a configural learner, that is "
-        "what generalises to it. Grey lines are unique cues and the background."
+        "what generalises to it. Grey lines are unique cues and the background, which a probe "
+        "also takes in."
         if is_weight
         else "Each cue's associability. A learner that shares attention within a trial shows the "
         "cue's attention in the largest compound that it is trained in."
     )
     ways = ["group", "outcome"] if is_weight else ["group"]
     parts = [part for part in table.groupby(ways, sort=False) if part[1][measure].any()]
+    parts.sort(key=lambda part: is_weight and part[0][-1] not in asked)
     for number, (key, rows) in enumerate(parts[:MOST_FIGURES], 1):
         group, *outcome = map(str, key)
         about = [f"the outcome {o}" for o in outcome]

@@ -8,7 +8,6 @@ import pandas as pd
 from ....experiments.design.contrasts import Formula, Term
 from ....experiments.design.design import EVERYONE
 from ....model.notation import spelled
-from ...predictions.verdicts import SMALLEST_EFFECT
 from ..wording import listing
 
 NOTICE = "Model predictions, not people."
@@ -34,12 +33,12 @@ def headline(rows: pd.DataFrame) -> str:
 def expectations(rows: pd.DataFrame, formula: Formula) -> list[str]:
     """A sentence for each verdict on one contrast, with the learners that give it."""
     meanings = _meanings(formula) | {
-        "unclear": f"Too near the line of {SMALLEST_EFFECT:g} to call",
+        "unclear": "Too close to call, given how much the order of trials matters",
         "diverges": "No verdict, as learning diverges",
     }
     records = rows.to_dict("records")
     return [
-        f"{meaning}: {listing(row['learner'] for row in own)}.{''.join(_caveats(own))}"
+        f"{meaning}: {_named(own, len(records))}.{''.join(_caveats(own))}"
         for verdict, meaning in meanings.items()
         if (own := [row for row in records if row["verdict"] == verdict])
     ]
@@ -49,7 +48,8 @@ def summary(contrasts: pd.DataFrame, most: int) -> Iterator[str]:
     """For a terminal: who gives which verdict, on the `most` contrasts that divide them most."""
     parts = [rows for _, rows in contrasts.groupby(["contrast", "group"], sort=False)]
     for rows in sorted(parts, key=disagreement, reverse=True)[:most]:
-        yield f"\n{title(rows)}"
+        name, text = rows["contrast"].iloc[0], rows["formula"].iloc[0]
+        yield f"\n{name}{whose(rows)}" + f" = {text}" * (text != name)
         for verdict, own in rows.groupby("verdict", sort=False):
             marks = ["*" * (kind != "holds" and pd.notna(kind)) for kind in own["over_range"]]
             yield f"  {verdict}: {', '.join(map(str.__add__, own['learner'], marks))}"
@@ -59,13 +59,15 @@ def summary(contrasts: pd.DataFrame, most: int) -> Iterator[str]:
         yield f"All {len(parts)} contrasts are in contrasts.csv."
 
 
-def title(rows: pd.DataFrame) -> str:
-    """`blocking (test: D - B), in the group one`."""
-    name, text, group = rows.iloc[0][["contrast", "formula", "group"]]
+def whose(rows: pd.DataFrame) -> str:
+    """`, in the group one`, unless the contrast says so itself."""
+    text, group = rows["formula"].iloc[0], rows["group"].iloc[0]
     is_plain = group == EVERYONE or " vs " in group or f"[{group}" in text
-    return (name if name == text else f"{name} ({text})") + f", in the group {group}" * (
-        not is_plain
-    )
+    return "" if is_plain else f", in the group {group}"
+
+
+def _named(rows: list[Any], among: int) -> str:
+    return f"all {among} learners" if len(rows) == among > 2 else listing(r["learner"] for r in rows)
 
 
 def _caveats(rows: list[Any]) -> Iterator[str]:
@@ -106,7 +108,7 @@ def _meanings(formula: Formula) -> dict[str, str]:
 def _apart(term: Term, other: Term) -> str:
     """What sets one term apart from another."""
     words = [
-        f"to {spelled(term.cues)}" * (term.cues != other.cues),
+        f"to {spelled(term.cues)}" * (set(term.cues) != set(other.cues)),
         f"for {term.outcome}" * (term.outcome != other.outcome),
         f"in the group {term.group}" * (term.group not in (other.group, "")),
         f"in the phase {term.phase}" * (term.phase != other.phase),
