@@ -67,7 +67,9 @@ def whose(rows: pd.DataFrame) -> str:
 
 
 def _named(rows: list[Any], among: int) -> str:
-    return f"all {among} learners" if len(rows) == among > 2 else listing(r["learner"] for r in rows)
+    return (
+        f"all {among} learners" if len(rows) == among > 2 else listing(r["learner"] for r in rows)
+    )
 
 
 def _caveats(rows: list[Any]) -> Iterator[str]:
