@@ -1,17 +1,46 @@
 """The page of examples: each figure, what it shows, and the lines that made it."""
 
 import inspect
+import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from types import ModuleType
-
-from xarray import DataArray
 
 from ....tables.outputs import output_folder
 from ..page import Page
 from . import adaptive_memory, hoppe, nixon, sequences
 from .panels import bars, curves
+
+# By a figure's name: the function that simulates it, and how it is drawn. The function's docstring
+# is the figure's heading and caption.
+Examples = dict[str, tuple[Callable, Callable]]
+SECTIONS: dict[str, Examples] = {
+    "Nixon (2020)": {
+        "nixon-2": (nixon.blocking, partial(curves, quantity="weight from nasality", mark=300)),
+        "nixon-8": (nixon.unlearning, curves),
+        "nixon-order": (nixon.order_effect, partial(curves, quantity="P(right word)", mark=120)),
+    },
+    "Hoppe et al. (2022)": {
+        "hoppe-2": (hoppe.trial_order, curves),
+        "hoppe-3": (hoppe.cue_frequency, curves),
+        "hoppe-4": (hoppe.outcome_competition, curves),
+        "hoppe-5": (hoppe.both_competitions, curves),
+        "hoppe-6": (hoppe.label_first, curves),
+        "hoppe-7": (hoppe.first_asymmetry, partial(bars, quantity="activation")),
+        "hoppe-8": (hoppe.second_asymmetry, partial(bars, quantity="activation")),
+        "hoppe-9": (hoppe.negative_patterning, partial(bars, quantity="activation")),
+    },
+    "Temporal dynamics (Hoppe et al. 2022)": {
+        "sequence-tasks": (
+            sequences.sequence_tasks,
+            partial(bars, quantity="P(the element that came)"),
+        ),
+        "moving-window": (
+            sequences.speech_stream,
+            partial(curves, quantity="activation", along="events"),
+        ),
+    },
+}
 
 
 def write_examples(out: str | Path) -> Path:
@@ -23,140 +52,23 @@ def write_examples(out: str | Path) -> Path:
             "0.01, and there is no background cue unless the code adds one. Numbers of trials "
             "are cuelab's assumptions. Below each figure stand the lines that made it."
         )
-        _add_nixon(page)
-        _add_hoppe(page)
-        _add_sequences(page)
+        for title, examples in SECTIONS.items():
+            _add_section(page, title, examples)
         adaptive_memory.add_to(page)
         page.write(folder)
     return Path(out) / "report.html"
 
 
-def _add_nixon(page: Page) -> None:
-    add = _section(page, "Nixon (2020)", nixon)
-    add(
-        "nixon-2",
-        "Fig. 2: blocking",
-        "From the dashed line on, tone and nasality come together. If tone already predicts the "
-        "diminutive, little error is left for nasality to learn from.",
-        nixon.blocking,
-        partial(curves, quantity="weight from nasality", mark=300),
-    )
-    add(
-        "nixon-8",
-        "Fig. 8: unlearning and the order of cues and outcomes",
-        "As cues, the squares compete, and blue, which comes before both circles, loses to red. "
-        "It settles at 1/3, where the paper's sketch has it unlearned. As outcomes, red and blue "
-        "both reach their probability after black, which is 1.",
-        nixon.unlearning,
-    )
-    add(
-        "nixon-order",
-        "The order effect in the design of Experiment 2",
-        "Rare words are learned only when they come first. The dashed line is at 120 trials, the "
-        "length of cuelab's session, where at this rate the two orders have hardly parted.",
-        nixon.order_effect,
-        partial(curves, quantity="P(right word)", mark=120),
-    )
-
-
-def _add_hoppe(page: Page) -> None:
-    add = _section(page, "Hoppe et al. (2022)", hoppe)
-    add(
-        "hoppe-2",
-        "Fig. 2: the order of trials",
-        "The same trials in three orders. The tone gains weight and loses it, is blocked, or "
-        "keeps half.",
-        hoppe.trial_order,
-    )
-    add(
-        "hoppe-3",
-        "Fig. 3: cue competition cancels frequency",
-        "The loud tone is more frequent than the soft one, yet they end with the same weight.",
-        hoppe.cue_frequency,
-    )
-    add(
-        "hoppe-4",
-        "Fig. 4: outcome competition",
-        "Weights approach the outcomes' probabilities. Without learning from absent outcomes, "
-        "both rise to 1.",
-        hoppe.outcome_competition,
-    )
-    add(
-        "hoppe-5",
-        "Fig. 5: both kinds of competition",
-        "Weights to dog. Only the full rule finds that size says less about the species than "
-        "barking and tail-wagging do. Lines that coincide have different dashes.",
-        hoppe.both_competitions,
-    )
-    add(
-        "hoppe-6",
-        "Fig. 6: the label comes first",
-        "Weights from dog approach each feature's probability among dogs.",
-        hoppe.label_first,
-    )
-    add(
-        "hoppe-7",
-        "Fig. 7: asymmetry in the first dog-rabbit example",
-        "Objects first, each animal activates just its own label. Labels first, dog also "
-        "activates the rabbit, which is small like most dogs.",
-        partial(hoppe.asymmetry, hoppe.ANIMALS_1),
-        partial(bars, quantity="activation"),
-    )
-    add(
-        "hoppe-8",
-        "Fig. 8: asymmetry in the second dog-rabbit example",
-        "The same function, on ANIMALS_2. Labels first, the rare animals are misclassified: dog "
-        "activates the big rabbit more than the small dog.",
-        partial(hoppe.asymmetry, hoppe.ANIMALS_2),
-        partial(bars, quantity="activation"),
-    )
-    add(
-        "hoppe-9",
-        "Fig. 9: negative patterning",
-        "Light or tone brings food, and both together bring water. The elements alone cannot tell "
-        "the outcomes apart. A configural cue can, with or without them.",
-        hoppe.negative_patterning,
-        partial(bars, quantity="activation"),
-    )
-
-
-def _add_sequences(page: Page) -> None:
-    add = _section(page, "Temporal dynamics (Hoppe et al. 2022)", sequences)
-    add(
-        "sequence-tasks",
-        "Two sequence tasks, after Gureckis and Love (2010)",
-        "Chance is 0.25 on the left and 0.5 on the right. The register learns that an element "
-        "seldom repeats within a shuffle. It cannot learn that the third element is the exclusive "
-        "or of the two before, unless it is given configural cues.",
-        sequences.sequence_tasks,
-        partial(bars, quantity="P(the element that came)"),
-    )
-    add(
-        "moving-window",
-        "A moving window, after Baayen et al. (2016)",
-        "The network learns from whole sentences, with no order and no word boundaries. A window "
-        "of four trigrams then activates the words in turn. The sentences are made up, and "
-        "letters stand in for phones.",
-        sequences.speech_stream,
-        partial(curves, quantity="activation", along="events"),
-    )
-
-
-def _section(page: Page, title: str, module: ModuleType) -> Callable[..., None]:
-    """Start a section with the module's imports. Returns the function that adds an example."""
+def _add_section(page: Page, title: str, examples: Examples) -> None:
+    """The lines that open the examples' file, and then each figure above its function."""
     page.heading(title)
-    opening = inspect.getsource(module).partition("\ndef ")[0].rpartition('"""')[2]
-    page.code(opening.strip().replace("from ....", "from cuelab."))
-
-    def add(
-        name: str,
-        heading: str,
-        caption: str,
-        simulate: Callable[[], dict[str, DataArray]],
-        draw: Callable = curves,
-    ) -> None:
+    for number, (name, (simulate, draw)) in enumerate(examples.items()):
+        source = inspect.getsource(simulate)
+        if number == 0:
+            opening = inspect.getsource(sys.modules[simulate.__module__]).partition(source)[0]
+            page.code(opening.rpartition('"""')[2].strip().replace("from ....", "from cuelab."))
+        signature, docstring, body = source.split('"""')
+        heading, caption = docstring.split(".\n", 1)
         page.heading(heading, level=3)
-        page.figure(draw(simulate()), caption, name)
-        page.code(inspect.getsource(getattr(simulate, "func", simulate)))
-
-    return add
+        page.figure(draw(simulate()), " ".join(caption.split()), name)
+        page.code(signature.rstrip() + body)

@@ -6,6 +6,11 @@ from ....model import activation, learn_over_trials, luce, shuffled, swap
 
 
 def blocking() -> dict[str, DataArray]:
+    """Fig. 2: blocking.
+
+    From the dashed line on, tone and nasality come together. If tone already predicts the
+    diminutive, little error is left for nasality to learn from.
+    """
     training = ("tone+nasality", "diminutive", 300)
     return {
         f"{condition} pre-training ({cue})": learn_over_trials(
@@ -16,6 +21,12 @@ def blocking() -> dict[str, DataArray]:
 
 
 def unlearning() -> dict[str, DataArray]:
+    """Fig. 8: unlearning and the order of cues and outcomes.
+
+    As cues, the squares compete, and blue, which comes before both circles, loses to red. It
+    settles at 1/3, where the paper's sketch has it unlearned. As outcomes, red and blue both reach
+    their probability after black, which is 1.
+    """
     events = shuffled([("red+blue", "black", 500), ("blue+yellow", "grey", 500)])
     squares = ["red", "blue", "yellow"]
     return {
@@ -25,6 +36,11 @@ def unlearning() -> dict[str, DataArray]:
 
 
 def order_effect() -> dict[str, DataArray]:
+    """The order effect in the design of Experiment 2.
+
+    Rare words are learned only when they come first. The dashed line is at 120 trials, the length
+    of cuelab's session, where at this rate the two orders have hardly parted.
+    """
     words = {  # Fig. 7
         "high": {"triangle": "tshe+low", "circle": "o+high", "square": "phe+falling"},
         "low": {"triangle": "phe+high-checked", "circle": "tshe+rising", "square": "o+low-checked"},

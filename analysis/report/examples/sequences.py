@@ -18,6 +18,12 @@ from ....model import (
 
 
 def sequence_tasks() -> dict[str, DataArray]:
+    """Two sequence tasks, after Gureckis and Love (2010).
+
+    Chance is 0.25 on the left and 0.5 on the right. The register learns that an element seldom
+    repeats within a shuffle. It cannot learn that the third element is the exclusive or of the two
+    before, unless it is given configural cues.
+    """
     rng = np.random.default_rng(0)
     tasks = {
         "Shuffles of 0 to 3": np.array([rng.permutation(4) for _ in range(2000)]),
@@ -40,6 +46,12 @@ def sequence_tasks() -> dict[str, DataArray]:
 
 
 def speech_stream() -> dict[str, DataArray]:
+    """A moving window, after Baayen et al. (2016).
+
+    The network learns from whole sentences, with no order and no word boundaries. A window of four
+    trigrams then activates the words in turn. The sentences are made up, and letters stand in for
+    phones.
+    """
     heard = ("children", "paint", "yellow", "boats")
     slots = (
         ["children", "farmers", "sailors"],
