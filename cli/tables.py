@@ -46,10 +46,7 @@ def _draft(files: list[Path], path: Path, encoding: str | None) -> None:
     """The draft is the user's to edit, so it is never written over, nor listed as output."""
     from ..tables.importing.draft import describe_columns, draft_map
 
-    columns = describe_columns(files, encoding=encoding)
-    width = max(map(len, ["column", *columns["column"]]))
-    for name, filled, distinct, examples in [columns.columns, *columns.to_numpy()]:
-        print(f"{name:<{width}}  {filled:>6}  {distinct:>8}  {examples}")
+    print(describe_columns(files, encoding=encoding))
     if path.exists():
         raise InputError(f"{path} already exists. Pass it as --map, or move it to get a new draft.")
     text = draft_map(files, encoding=encoding)

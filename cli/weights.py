@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from ..model.errors import InputError
 from ..model.learners import LEARNERS
-from .options import OutFolder, named_numbers
+from .options import Encoding, OutFolder, named_numbers
 
 app = typer.Typer()
 
@@ -42,9 +42,7 @@ def learn(
         int | None, Option(metavar="SEED", help="Learn in a random order, not the file's.")
     ] = None,
     weights: Annotated[Path | None, Option(help="Saved weights (.nc) to go on from.")] = None,
-    encoding: Annotated[
-        str | None, Option(metavar="NAME", help="The text encoding of EVENTS.")
-    ] = None,
+    encoding: Encoding = None,
 ) -> None:
     """Learn weights from a file of events."""
     from ..analysis.parallel.progress import track

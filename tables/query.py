@@ -9,7 +9,6 @@ import functools
 import operator
 import re
 import warnings
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -173,29 +172,25 @@ def _evaluate(node: ast.expr, table: pd.DataFrame) -> Mask:
     column = _column(table, node)
     if not column.dropna().isin([0, 1]).all():
         raise InputError(f"{column.name} holds more than 0 and 1, so compare it with something.")
-    return _mask(column == 1)
+    return np.array(column == 1)
 
 
 def _compare(table: pd.DataFrame, left: ast.expr, sign: ast.cmpop, right: ast.expr) -> Mask:
     name, values = (left, right) if isinstance(left, ast.Name) else (right, left)
+    column = _column(table, name)
     if isinstance(sign, _EQUALITIES) and not isinstance(values, ast.Name):
-        column = _column(table, name)
-        found = _mask(column.isin([s for v in _literals(values) for s in _spellings(column, v)]))
+        found = np.array(column.isin([s for v in _literals(values) for s in _spellings(column, v)]))
         return found if isinstance(sign, ast.In | ast.Eq) else ~found
-    if not isinstance(left, ast.Name):
-        other = column = _column(table, right)
-        one = _spellings(column, _literal(left))[0]
-    elif not isinstance(right, ast.Name):
-        one = column = _column(table, left)
-        other = _spellings(column, _literal(right))[0]
+    if isinstance(values, ast.Name):
+        other = _column(table, values)
+        if _is_text(column) != _is_text(other):
+            raise InputError(f"Of {column.name} and {other.name}, one is text and one is numbers.")
     else:
-        one = column = _column(table, left)
-        other = _column(table, right)
-        if _is_text(one) != _is_text(other):
-            raise InputError(f"Of {one.name} and {other.name}, one is text and one is numbers.")
+        other = _spellings(column, _literal(values))[0]
     if _is_text(column) and not isinstance(sign, ast.Eq | ast.NotEq):
         raise InputError(f"{column.name} is text, which has no order. Use ==, != or in.")
-    return _mask(_COMPARISONS[type(sign)](one, other))
+    sides = (column, other) if name is left else (other, column)
+    return np.array(_COMPARISONS[type(sign)](*sides))
 
 
 def _column(table: pd.DataFrame, node: ast.expr) -> pd.Series:
@@ -242,7 +237,3 @@ def _spellings(column: pd.Series, value: str | float) -> list[str | float]:
 def _unordered(cell: str) -> list[set[str]]:
     """What spellings of one compound share."""
     return [set(map(folded, features(option))) for option in cell.split("|")]
-
-
-def _mask(truth: Any) -> Mask:
-    return np.array(truth, dtype=bool)

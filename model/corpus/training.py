@@ -106,7 +106,7 @@ def train(
     events: Events,
     rule: Rule,
     background: bool = False,
-    weights: DataArray | Matrix | None = None,
+    weights: DataArray | None = None,
     track: Track = untracked,
 ) -> Matrix:
     """`learn`, without xarray and with a way to `track` progress."""

@@ -26,20 +26,17 @@ class Matrix:
     attrs: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, weights: DataArray | Matrix, source: str = "weights") -> Matrix:
+    def of(cls, weights: DataArray, source: str = "weights") -> Matrix:
         """Check weights that came from elsewhere."""
-        if not isinstance(weights, Matrix):
-            if set(getattr(weights, "dims", ())) != {"outcomes", "cues"}:
-                raise InputError(f"{source} must have the two dimensions outcomes and cues.")
-            weights = weights.transpose("outcomes", "cues")
-            outcomes, cues = ([*map(str, weights[side].values)] for side in weights.dims)
-            weights = cls(weights.values, outcomes, cues, weights.attrs)
-        for names in weights.outcomes, weights.cues:
-            if len(features(names)) < len(names):
-                raise InputError(f"{source} has an empty or repeated name.")
+        if set(getattr(weights, "dims", ())) != {"outcomes", "cues"}:
+            raise InputError(f"{source} must have the two dimensions outcomes and cues.")
+        weights = weights.transpose("outcomes", "cues")
+        outcomes, cues = ([*map(str, weights[side].values)] for side in weights.dims)
+        if any(len(features(names)) < len(names) for names in (outcomes, cues)):
+            raise InputError(f"{source} has an empty or repeated name.")
         if weights.values.dtype.kind not in "fiu" or not np.isfinite(weights.values.sum()):
             raise InputError(f"{source} must hold a finite number for every cue and outcome.")
-        return weights
+        return cls(weights.values, outcomes, cues, weights.attrs)
 
     def labelled(self) -> DataArray:
         """The same numbers, laid out as pyndl's are."""

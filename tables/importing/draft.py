@@ -27,14 +27,15 @@ _LIKELY = {
 }
 
 
-def describe_columns(files: Files, *, encoding: str | None = None) -> pd.DataFrame:
-    """Each column of the first few files: how many cells are filled, and with what."""
-    rows = []
+def describe_columns(files: Files, *, encoding: str | None = None) -> str:
+    """A line for each column of the first few files: how many cells are filled, and with what."""
+    rows: list[tuple] = [("column", "filled", "distinct", "examples")]
     for name, column in _sample(files, encoding).items():
         cells = column[column != ""]
         examples = listing(cell[:24] for cell in cells.unique()[:4].tolist())
         rows.append((listing([name]), len(cells), cells.nunique(), examples))
-    return pd.DataFrame(rows, columns=["column", "filled", "distinct", "examples"])
+    width = max(len(row[0]) for row in rows)
+    return "\n".join("{:<{width}}  {:>6}  {:>8}  {}".format(*row, width=width) for row in rows)
 
 
 def draft_map(files: Files, *, encoding: str | None = None) -> str:
