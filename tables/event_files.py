@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING
 from ..model.corpus.encoding import Columns, JoinedEvents
 from ..model.errors import InputError
 from ..model.events import JOIN, MOST_FREQUENT
-from .missing import MARKS, Tally
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -20,7 +19,6 @@ if TYPE_CHECKING:
 PIECE = 2**21  # Characters read at a time.
 LONGEST_LINE = 10**7
 SIDES = ("cues", "outcomes")
-WORDS = {"nan", "null"}  # In a corpus, these are no marks.
 COUNT_COLUMNS = ("frequency", "freq", "count")
 
 
@@ -65,8 +63,7 @@ def _from_table(table: DataFrame, source: str, place: Callable[[int], str]) -> J
             f"{source} is a trial table, with features joined by +. Use replay for it; "
             "an event table joins names by _."
         )
-    cues, outcomes = _without_marks(cues, outcomes, tally := Tally(), is_corpus=False)
-    tally.tell()
+    cues, outcomes = _without_marks(cues, outcomes)
     cells = table[counts].tolist() if counts else [1] * len(table)
     frequencies = [_frequency(cell, place, row) for row, cell in enumerate(cells)]
 
@@ -78,21 +75,19 @@ def _from_table(table: DataFrame, source: str, place: Callable[[int], str]) -> J
     return JoinedEvents(source, pieces)
 
 
-def _without_marks(
-    cues: list[str], outcomes: list[str], tally: Tally, is_corpus: bool
-) -> tuple[list[str], list[str]]:
-    """Beside an n-gram that ends a word, such as `an#`, the cues `nan` and `NA` are n-grams too."""
-    others = [row for row, cell in enumerate(cues) if "#_" not in cell and cell[-1:] != "#"]
-    marks = MARKS - WORDS if is_corpus or len(others) < len(cues) else MARKS
-    for side, cells, rows in (("cues", cues, others), ("outcomes", outcomes, range(len(cues)))):
-        text = "_".join(["", *(cells[row] for row in rows), ""])
-        starts = {c for c in {mark[0] for mark in marks} if c in text}  # Spares most searches.
-        found = {mark for mark in marks if mark[0] in starts and f"_{mark}_" in text}
-        for row in rows if found else ():
-            names = cells[row].split("_")
-            tally.update((side, name) for name in names if name in found)
-            cells[row] = "_".join(name for name in names if name not in found)
-    return cues, outcomes
+def _without_marks(cues: list[str], outcomes: list[str]) -> list[list[str]]:
+    """Beside an n-gram that ends a word, such as `an#`, `nan` and `NA` are n-grams and words."""
+    from .missing import MARKS, Tally
+
+    tally, plain = Tally(), [row for row, cell in enumerate(cues) if "#_" not in cell + "_"]
+    marks = MARKS if len(plain) == len(cues) else MARKS - {"nan", "null"}
+    for side, cells, rows in (("cues", cues, plain), ("outcomes", outcomes, range(len(cues)))):
+        for row in rows:
+            if not marks.isdisjoint(names := cells[row].split("_")):
+                tally.update((side, name) for name in names if name in marks)
+                cells[row] = "_".join(name for name in names if name not in marks)
+    tally.tell()
+    return [cues, outcomes]
 
 
 def _stream(path: Path, encoding: str) -> Iterator[Columns]:
@@ -102,16 +97,14 @@ def _stream(path: Path, encoding: str) -> Iterator[Columns]:
             header = file.readline(PIECE)
             if header and header.lower().rstrip().split("\t")[:2] != ["cues", "outcomes"]:
                 raise InputError(f"{path} must start with the header cues, a tab, outcomes.")
-            number, tally = 2, Tally()
+            number = 2
             while text := file.read(PIECE):
                 lines = (text + file.readline(LONGEST_LINE)).removesuffix("\n").split("\n")
                 if len(lines[-1]) >= LONGEST_LINE:
                     number += len(lines) - 1
                     raise InputError(f"{path}, line {number} is over {LONGEST_LINE:,} characters.")
-                cues, outcomes, counts = _columns(lines, lambda n: f"{path}, line {n}", number)
-                yield *_without_marks(cues, outcomes, tally, is_corpus=True), counts
+                yield _columns(lines, lambda line: f"{path}, line {line}", number)
                 number += len(lines)
-            tally.tell()
     except UnicodeError:
         name = encoding.removesuffix("-sig")
         raise InputError(f"{path} is not {name} text. Name its encoding with --encoding.") from None
@@ -121,9 +114,7 @@ def _stream(path: Path, encoding: str) -> Iterator[Columns]:
         raise InputError(f"{path} is not a whole gzip file: {error}.") from None
 
 
-def _columns(
-    lines: list[str], place: Callable[[int], str], first: int
-) -> tuple[list[str], list[str], list[int]]:
+def _columns(lines: list[str], place: Callable[[int], str], first: int) -> Columns:
     cues, outcomes, frequencies = [], [], []
     for number, line in enumerate(lines, first):
         if not line:

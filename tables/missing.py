@@ -1,15 +1,11 @@
 """Marks that programs write for a missing value. They become empty cells, and are counted."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Collection
-from typing import TYPE_CHECKING
+
+import pandas as pd
 
 from .problems import listing, notice
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _PROGRAMS = "NA N/A n/a <NA> NaN nan NaT None NULL null"
 _SPREADSHEETS = (

@@ -93,12 +93,6 @@ def test_an_ngram_is_no_mark():
     assert events == [(("#na", "nan", "an#"), ("nan",)), (("#N", "NA", "A#"), ())]
 
 
-def test_marks_in_pyndls_files(file, caplog):
-    events = read_events(file("cues\toutcomes\nNA_NA_a\tNone\nthe_null_#N/A\tx\n", "e.tab"))
-    assert [event[:2] for event in events] == [(("a",), ()), (("the", "null"), ("x",))]
-    assert "2 'NA' in cues, 1 '#N/A' in cues, 1 'None' in outcomes" in caplog.text
-
-
 @pytest.mark.parametrize(
     ("cell", "cues"),
     [
