@@ -44,11 +44,14 @@ class Table:
         self.refuse(empty & needed, column, "is empty on a trial with a response")
         return values
 
-    def labels(self, column: str) -> pd.Series:
-        """A column of names, none of them empty."""
-        labels = self.rows[column].astype("str").fillna("")
-        self.refuse((labels == "").to_numpy(), column, "is empty")
-        return labels
+    def drop_unlabelled(self, column: str) -> None:
+        """Leave out and count the rows that belong to no person or group."""
+        missing = self.rows[column].astype("str").fillna("") == ""
+        if missing.all():
+            raise InputError(f"Column {column} is empty on every row.")
+        if missing.any():
+            notice(f"Dropped {missing.sum():,} of {len(missing):,} rows: {column} is missing.")
+            self.rows = self.rows[~missing]
 
     def refuse(self, wrong: np.ndarray, column: str, complaint: str) -> None:
         """Raise InputError for the rows where `wrong` is true, if there are any."""
@@ -110,12 +113,16 @@ def record_keys(table: Table, by: str | None, group: str | None) -> tuple[pd.Dat
     person = next((name for name in rows.columns if str(name).lower() == "participant"), by)
     if person is None:
         notice("With no participant column and no --by, all rows are taken as one person's.")
-    keys = pd.DataFrame({"participant": table.labels(person) if person else "all"}, rows.index)
+    for name in filter(None, (person, by, group)):
+        table.drop_unlabelled(name)
+    rows = table.rows
+    who = rows[person].astype("str") if person else "all"
+    keys = pd.DataFrame({"participant": who}, rows.index)
     for name in {by, group} - {None, person}:
         if name in COLUMNS:
             raise InputError(f"The table of fits has its own column {name}. Rename yours.")
     if by and by != person:
-        keys[by] = table.labels(by)
+        keys[by] = rows[by].astype("str")
         if len(keys.drop_duplicates()) == keys["participant"].nunique():
             group = group or (
                 by if 1 < keys[by].nunique() < keys["participant"].nunique() else None
@@ -124,7 +131,7 @@ def record_keys(table: Table, by: str | None, group: str | None) -> tuple[pd.Dat
         if group == person:
             raise InputError(f"--group: {group} names the participants, not groups of them.")
         check_spelling(rows, group)
-        keys[group] = table.labels(group)
+        keys[group] = rows[group].astype("str")
         people = keys[["participant", group]].drop_duplicates()["participant"]
         if people.duplicated().any():
             twice = people[people.duplicated()].iloc[0]

@@ -27,6 +27,16 @@ def test_weights_are_schwarz_weights_of_the_bic(learners):
     np.testing.assert_allclose(fits["weight"], evidence / total)
 
 
+def test_rows_without_a_person_or_a_group_are_dropped_and_counted(learners, caplog):
+    table = learners(people=4).rename(columns={"participant": "subject"})
+    whole = fit_curves(table[:240], "correct", by="subject", group="level").fits
+    table.loc[240:359, "subject"], table.loc[360:, "level"] = "NA", "#N/A"
+    fits = fit_curves(table, "correct", by="subject", group="level").fits
+    pd.testing.assert_frame_equal(fits, whole)
+    assert "Dropped 120 of 480 rows: subject" in caplog.text
+    assert "Dropped 120 of 360 rows: level" in caplog.text
+
+
 def test_row_order_and_the_first_trial_number_change_nothing(learners):
     table = learners(1)
     moved = table.assign(trial=table["trial"] + 1000).sample(frac=1, random_state=0)
