@@ -169,3 +169,10 @@ def further_cases(binary):
     top = {name: value - 4.5 for name, value in THRESHOLDS.items()}
     ceiling = binary["between 12 people at 97% correct"]
     yield replace(ceiling, name="between 12 people, 94% at the top", family="ordinal", others=top)
+    for name in binary:
+        if name.startswith("F: 3 classes"):
+            yield replace(binary[name], family="gaussian")
+    for people, sd in [(10, 1.5), (15, 0.4)]:
+        name = f"F: 3 classes within {people} people, with slopes of SD {sd}"
+        truth = {"person": [1.0, sd, sd]}, {"classb": -0.7, "classc": -1.4}, {}, 0.3, "gaussian"
+        yield Case(name, "y ~ class + (class|person)", study(people, 45, dropout=0.4), *truth)

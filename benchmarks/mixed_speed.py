@@ -22,8 +22,6 @@ SLOPES = "y ~ a*b + (1+a|participant) + (1+a|item)"
 MAXIMAL = "y ~ a + b + ab + (1+a+b+ab|participant) + (1+a+b+ab|item)"
 INTERCEPTS = RATINGS.replace("1+role", "1")
 PATIENCE = 90  # seconds for glmm
-# R takes minutes over these, so it is timed once and its answer is kept.
-SLOW = {"ordinal", "lme4", "glmmTMB"}
 GLMM_SCRIPT = """import sys, glmm, pandas
 print(glmm.fit(pandas.read_csv(sys.argv[1]), sys.argv[2], sys.argv[3]).summary())"""
 
@@ -51,7 +49,8 @@ def against_glmm(task, table, ours, fit):
 
 
 def seconds_in_r(package, formula, table):
-    return fit_in_r([(package, formula, table)], timed=True, keep=package in SLOW)[0]["seconds"]
+    """R takes minutes over all these, so each is timed once and its answer is kept."""
+    return fit_in_r([(package, formula, table)], timed=True, keep=True)[0]["seconds"]
 
 
 def choices(quick):
@@ -79,7 +78,8 @@ def measures(quick):
 def ratings(quick):
     for people in [57] if quick else [57, 570]:
         table = simulated.ratings(np.random.default_rng(1), people)
-        yield f"slopes, {people} x 8", RATINGS, table, ["ordinal"]
+        # R takes many minutes over the slopes of the larger table.
+        yield f"slopes, {people} x 8", RATINGS, table, ["ordinal"] * (people == 57)
         yield f"intercepts, {people} x 8", INTERCEPTS, table, ["ordinal"]
 
 
@@ -104,6 +104,8 @@ def from_the_command_line(task, family, formula, table, packages):
         if family != "ordinal":
             script = [sys.executable, "-c", GLMM_SCRIPT, path, formula, family]
             yield Speed(task, ours, "a glmm script", seconds(partial(run, script)))
+        elif not packages:
+            yield Speed(task, ours)
         for package in packages[-1:]:
             code = f"p <- loadNamespace('{package}'); d <- read.csv(commandArgs(TRUE))"
             loading = seconds(partial(run, ["Rscript", "-e", code, path]), 1)

@@ -75,10 +75,7 @@ def f_test(fit: FittedModel, rows: Any) -> JointTest:
     estimates = rows @ fit.estimates
     chi2 = estimates @ estimates
     p_wald = float(chdtrc(count, chi2))
-    if count == 1 or uncertainty.linear:
-        df, scale = _pooled_df(t_tests(fit, rows).df), 1.0
-    else:
-        df, scale = _hotelling_df(rows, fit)
+    df, scale = _hotelling_df(rows, fit)
     if not df >= LEAST_DF:
         return JointTest(np.nan, count, max(df, 0.0), np.nan, p_wald)
     variances, axes = np.linalg.eigh(rows @ uncertainty.covariance @ rows.T)
@@ -88,15 +85,6 @@ def f_test(fit: FittedModel, rows: Any) -> JointTest:
     return JointTest(
         float(statistic), count, df, p if uncertainty.linear else max(p, p_wald), p_wald
     )
-
-
-def _pooled_df(each: np.ndarray) -> float:
-    """Fai and Cornelius's (1996) degrees of freedom for independent t tests, as in lmerTest."""
-    if np.allclose(each, each[0], rtol=1e-4) or each.min() < LEAST_DF:
-        return float(each.min())
-    if each.min() <= 2:
-        return 2.0
-    return float(2 + len(each) / np.sum(1 / (each - 2)))
 
 
 def _hotelling_df(rows: np.ndarray, fit: FittedModel) -> tuple[float, float]:

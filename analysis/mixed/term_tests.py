@@ -37,10 +37,6 @@ def _hypotheses(design: Design) -> dict[str, np.ndarray]:
         design.formula.fixed, design.pattern_values, len(design.x)
     )
     to_standard = np.linalg.inv(design.transform)
-    terms = list(filter(None, design.formula.fixed))
-    if len(terms) == 1:
-        # Degrees of freedom depend a little on how a hypothesis is written, and this is lmerTest's.
-        rows = to_standard / to_standard.diagonal()[:, None]
-    else:
-        rows = np.linalg.solve(design.x.T @ centred, design.x.T @ design.x @ to_standard)
+    rows = np.linalg.solve(design.x.T @ centred, design.x.T @ design.x @ to_standard)
+    terms = filter(None, design.formula.fixed)
     return {":".join(term): rows[[owner == term for owner in owners]] for term in terms}

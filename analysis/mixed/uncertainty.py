@@ -30,7 +30,7 @@ class Uncertainty:
     most_df
         A limit, for effects that depend on no variance.
     linear
-        Whether F tests are to be lmerTest's.
+        Whether the model is linear, where an F test that is exact may have a p below Wald's.
     """
 
     covariance: np.ndarray

@@ -94,7 +94,8 @@ def as_if_not_linear(formula, data):
     return fit
 
 
-def test_the_correction_gives_the_classical_tests_of_balanced_designs():
+@pytest.mark.parametrize("fitter", [as_if_not_linear, lmer])
+def test_balanced_designs_get_the_classical_tests(fitter):
     data, rng = crossed(9, 3, 30), np.random.default_rng(0)
     data["y"] = rng.normal(size=(9, 3))[data["person"], data["item"]] + rng.normal(
         0, 0.1, len(data)
@@ -102,24 +103,30 @@ def test_the_correction_gives_the_classical_tests_of_balanced_designs():
     means = data.pivot_table("y", "person", "form").to_numpy()
 
     data["arm"] = np.array(list("abc"))[data["person"] % 3]
-    ours = as_if_not_linear("y ~ arm + (1|person)", data[data["form"] == "a"]).term_tests().iloc[0]
+    ours = fitter("y ~ arm + (1|person)", data[data["form"] == "a"]).term_tests().iloc[0]
     theirs = stats.f_oneway(*means[:, 0].reshape(3, 3).T)
     assert list(ours[["F", "df", "p"]]) == pytest.approx([theirs.statistic, 6, theirs.pvalue], 0.01)
 
-    ours = as_if_not_linear("y ~ form + (form|person)", data).term_tests().iloc[0]
+    ours = fitter("y ~ form + (form|person)", data).term_tests().iloc[0]
     changes = np.diff(means)
     hotelling = 9 * changes.mean(0) @ np.linalg.solve(np.cov(changes.T), changes.mean(0))
     assert list(ours[["F", "df"]]) == pytest.approx([hotelling * 7 / (2 * 8), 7], 0.01)
 
 
 @pytest.mark.parametrize("theirs", LMERTEST, ids=lambda model: model["right"])
-def test_a_linear_models_term_tests_are_lmertests(few, theirs):
+def test_a_linear_models_term_tests_are_lmertests_or_a_little_more_cautious(few, theirs):
     data, coding = few.eval("share = hits / total"), dict.fromkeys(theirs["sum"], "sum")
     ours = lmer(f"share ~ {theirs['right']}", data, coding=coding).term_tests()
     assert list(ours["term"]) == theirs["terms"]
-    for column in ("F", "df_term", "df"):
-        assert_allclose(ours[column], theirs[column], rtol=0.01, atol=1e-3)
-    assert_allclose(ours["p"], theirs["p"], atol=1e-3)
+    theirs, single = (
+        pd.DataFrame({name: theirs[name] for name in ours.columns[1:5]}),
+        ours["df_term"] == 1,
+    )
+    assert_allclose(ours.loc[single, theirs.columns], theirs[single], rtol=0.01, atol=1e-3)
+    # lmerTest makes no allowance for covariances among a term's contrasts being estimated.
+    assert list(ours["df_term"]) == list(theirs["df_term"])
+    assert (ours["F"] / theirs["F"]).between(0.9, 1.001).all()
+    assert (ours["p"] - theirs["p"]).between(-0.002, 0.04).all()
 
 
 @pytest.mark.parametrize(("fitter", "response"), [(glmer, "y"), (clmm, "hits"), (lmer, "hits")])
