@@ -25,6 +25,7 @@ MOST_COLUMNS = 16_384
 MOST_CELLS = 200_000_000
 MOST_WORKBOOK_CELLS = 20_000_000
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030", "cp932", "cp949", "big5")
+_CELL_ENDS = bytes.maketrans(bytes(range(32)) + b';"', b"," * 34)
 _TOP_ROWS = 40
 _TOP_CHARACTERS = 1 << 17
 _CELLS_AT_ONCE = 200_000
@@ -105,9 +106,9 @@ def _telling_cells(content: bytes) -> bytes:
     the whole file.
     """
     starts = range(0, len(content), 4096)
-    first = next((n for n in starts if not content[n : n + 4096].isascii()), 0)
-    cells = re.split(rb'[\0-\x1f,;"]', content[max(0, first - 99) : first + _TOP_CHARACTERS])
-    return b" ".join(cell for cell in dict.fromkeys(cells) if not cell.isascii())
+    first = next((n for n in starts if not content[n : n + 4096].isascii()), len(content))
+    cells = content[max(0, first - 99) : first + _TOP_CHARACTERS].translate(_CELL_ENDS).split(b",")
+    return b" ".join(itertools.filterfalse(bytes.isascii, dict.fromkeys(cells)))
 
 
 def _top_rows(top: str, separator: str) -> list[list[str]]:
@@ -118,7 +119,7 @@ def _top_rows(top: str, separator: str) -> list[list[str]]:
 
 def _separator(top: str) -> str:
     """The one that splits most of the top rows, then most evenly, and then into most cells."""
-    unquoted = re.sub(r'(?<![^,;\s])"[^"]*(""[^"]*)*("|$)', "_", top)
+    unquoted = re.sub(r'"(?<![^,;\s]")[^"]*(""[^"]*)*("|$)', "_", top)
     lines = re.split(r"\r\n?|\n", unquoted, maxsplit=_TOP_ROWS)[:_TOP_ROWS]
 
     def merit(separator: str) -> tuple[int, int, int]:

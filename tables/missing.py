@@ -32,13 +32,13 @@ def without_marks(
 ) -> pd.DataFrame:
     """`table` with empty cells for the marks in its columns of text, `but` for some columns."""
     table = table.copy(deep=False)
-    for place, (name, column) in enumerate(table.items()):
-        if name in but or column.dtype.kind != "O":
+    for place, (name, dtype) in enumerate(table.dtypes.items()):
+        if name in but or dtype.kind != "O":
             continue
-        text = column.astype("str")
-        if found := [
-            cell for cell in text.drop_duplicates().dropna().tolist() if cell.strip() in marks
-        ]:
+        column = table.iloc[:, place]
+        text = column if dtype == "str" else column.astype("str")
+        cells = text.unique().tolist()
+        if found := [cell for cell in cells if isinstance(cell, str) and cell.strip() in marks]:
             marked = text.isin(found)
             tally.update({(str(name), str(m)): n for m, n in text[marked].value_counts().items()})
             kept = column.mask(marked, "") if column.dtype == "str" else column.mask(marked)
