@@ -12,6 +12,7 @@ import numpy as np
 from numba import config, njit
 from numba.extending import register_jitable
 
+from .borrowing import borrowed
 from .cache import cache_folder
 
 
@@ -35,7 +36,7 @@ def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
     """
     reached: set[FunctionType] = set()
     contents = repr(list(_contents(function, reached)))
-    for inner in reached - {function}:
+    for inner in reached - {function, borrowed}:
         _make_callable(inner)
     function.__qualname__ = f"loop_{hashlib.sha256(contents.encode()).hexdigest()[:20]}"
     compile_ = partial(njit, nogil=True, error_model="numpy")

@@ -42,8 +42,11 @@ def scales_of(
     It is a slider if it spans less than 2, or if an end or a rating by that person has a fraction.
     """
     span, rows = most - least, np.flatnonzero(~np.isnan(least))
-    fraction = ((least % 1 > 0) | (most % 1 > 0) | (ratings % 1 > 0) | (span < 2))[rows]
-    scale = np.unique(np.c_[people, least, most][rows], axis=0, return_inverse=True)[1].ravel()
+    fraction = (np.c_[least[rows], most[rows], ratings[rows]] % 1 > 0).any(axis=1) | (
+        span[rows] < 2
+    )
+    whose = np.c_[people[rows], least[rows], most[rows]]
+    scale = np.unique(whose, axis=0, return_inverse=True)[1].ravel()
     slider = np.zeros(len(span), bool)
     slider[rows] = np.isin(scale, scale[fraction])
     return Scales(least, most, np.where(slider, np.maximum(SLIDER_STEPS, span.round()), span))

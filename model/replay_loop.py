@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .borrowing import borrowed
 from .lists import Lists, listed
 from .theory import Lesson, Task
 
@@ -77,55 +78,70 @@ def replay_all(
 
     Participant `i` has the parameters `people[i]`, and starts afresh.
     """
-    own_outcome: Any = np.full(trials.outcomes, -1)
-    own_pattern: Any = np.full(trials.patterns, -1)
-    room = np.empty(trials.outcomes, np.int64)
-    asked, ends = probes.lists
+    own_outcome, own_pattern = np.full(trials.outcomes, -1), np.full(trials.patterns, -1)
     for person in range(len(people)):
         p, task = people[person], task_of(person, own, salience, trials.background)
-        state, first_pattern = start(task, p), own.patterns.edges[person]
-        activation, present = np.zeros(task.outcomes), np.zeros(task.outcomes)
         _number(own_outcome, listed(own.outcomes, person))
         _number(own_pattern, listed(own.patterns, person))
-        for row in range(trials.edges[person], trials.edges[person + 1]):
-            kind, slot, predicted = trials.kinds[row], slots[row], -1
-            which = probes.of_kind[kind]
-            for n in range(ends[which], ends[which + 1] if slot >= 0 else 0):
-                pattern, outcome, k = own_pattern[asked[n, 0]], asked[n, 1], asked[n, 2]
-                if outcome < 0:
-                    cues, predicted = listed(own.members, first_pattern + pattern), -1
-                    sums[k, slot] = attention(state, p, cues, cues[-1 - outcome])
-                elif own_outcome[outcome] >= 0:
-                    if pattern != predicted:
-                        activation[:], predicted = 0.0, pattern
-                        predict(state, p, listed(own.members, first_pattern + pattern), activation)
-                    sums[k, slot] += activation[own_outcome[outcome]]
-            if trials.taught[kind] < 0:
-                continue
-            chosen, reward = -1, np.nan
-            if len(choosing.choices):
-                offered = listed(trials.offered, kind)
-                if len(choosing.noise):
-                    _choose(choosing, row, sums[: len(offered), slot])
-                if choosing.choices[row] < 0:
-                    continue
-                chosen, reward = own_outcome[offered[choosing.choices[row]]], choosing.reward[row]
-            pattern = own_pattern[trials.taught[kind]]
-            cues = listed(own.members, first_pattern + pattern)
-            if pattern != predicted:
-                activation[:] = 0.0
-                predict(state, p, cues, activation)
-            present[:] = 0.0
-            for n in range(trials.present.edges[kind], trials.present.edges[kind + 1]):
-                present[own_outcome[trials.present.items[n]]] = trials.sizes[kind]
-            outcomes = counted(trials.offered, kind, own_outcome, room, task.outcomes)
-            update(
-                state,
-                p,
-                Lesson(cues, outcomes, task.salience, present, activation, pattern, chosen, reward),
-            )
+        n = task.outcomes
+        personal = start(task, p), task, own_outcome, own_pattern
+        scratch = np.zeros(n), np.zeros(n), np.empty(n, np.int64)
+        shared = trials, own, probes, choosing, slots, sums
+        _replay_one(predict, update, attention, counted, person, p, personal, scratch, shared)
         for outcome in listed(own.outcomes, person):
             own_outcome[outcome] = -1
+
+
+def _replay_one(
+    predict: Callable[..., None],
+    update: Callable[..., None],
+    attention: Callable[..., float],
+    counted: Callable[..., Any],
+    person: int,
+    p: Any,
+    personal: tuple[Any, Task, Any, Any],
+    scratch: tuple[np.ndarray, np.ndarray, np.ndarray],
+    shared: tuple[Coded, Own, Probes, Choosing, np.ndarray, np.ndarray],
+) -> None:
+    state, task, own_outcome, own_pattern = borrowed(personal)
+    activation, present, room = borrowed(scratch)
+    trials, own, probes, choosing, slots, sums = borrowed(shared)
+    (asked, ends), first_pattern = probes.lists, own.patterns.edges[person]
+    for row in range(trials.edges[person], trials.edges[person + 1]):
+        kind, slot, predicted = trials.kinds[row], slots[row], -1
+        which = probes.of_kind[kind]
+        for n in range(ends[which], ends[which + 1] if slot >= 0 else 0):
+            pattern, outcome, k = own_pattern[asked[n, 0]], asked[n, 1], asked[n, 2]
+            if outcome < 0:
+                cues, predicted = listed(own.members, first_pattern + pattern), -1
+                sums[k, slot] = attention(state, p, cues, cues[-1 - outcome])
+            elif own_outcome[outcome] >= 0:
+                if pattern != predicted:
+                    activation[:], predicted = 0.0, pattern
+                    predict(state, p, listed(own.members, first_pattern + pattern), activation)
+                sums[k, slot] += activation[own_outcome[outcome]]
+        if trials.taught[kind] < 0:
+            continue
+        chosen, reward = -1, np.nan
+        if len(choosing.choices):
+            offered = listed(trials.offered, kind)
+            if len(choosing.noise):
+                _choose(choosing, row, sums[: len(offered), slot])
+            if choosing.choices[row] < 0:
+                continue
+            chosen, reward = own_outcome[offered[choosing.choices[row]]], choosing.reward[row]
+        pattern = own_pattern[trials.taught[kind]]
+        cues = listed(own.members, first_pattern + pattern)
+        if pattern != predicted:
+            activation[:] = 0.0
+            predict(state, p, cues, activation)
+        for outcome in listed(trials.present, kind):
+            present[own_outcome[outcome]] = trials.sizes[kind]
+        outcomes = counted(trials.offered, kind, own_outcome, room, task.outcomes)
+        lesson = Lesson(cues, outcomes, task.salience, present, activation, pattern, chosen, reward)
+        update(state, p, lesson)
+        for outcome in listed(trials.present, kind):
+            present[own_outcome[outcome]] = 0.0
 
 
 def task_of(person: int, own: Own, salience: np.ndarray, background: int) -> Task:

@@ -164,7 +164,7 @@ class Replayer:
         salience = self._salience(values)
         run_loop(self.learner, people, salience, coded, own, probes, choosing, slots, sums)
 
-        paid = largest(np.nan_to_num(choosing.reward))
+        paid = np.fmax.reduce(abs(choosing.reward), initial=0.0)
         target = paid or np.max(self._limit(values)) * coded.sizes.max(initial=1.0)
         if not (excess := largest(sums) / (10 * target)) <= 1:
             # Each cue may give each of an option's features a weight as great as the target.

@@ -334,3 +334,13 @@ def test_fifty_kills_at_random_moments_lose_no_trial(study):
     assert len(list((study.data / "places").iterdir())) >= 5
     runs = read_record(study.data / "p0.json").runs
     assert len(runs) > 5 and all(run.interruption for run in runs[:-1])
+
+
+def test_the_robot_can_be_any_learner_and_goes_on_only_as_that_one(study):
+    assert study.sit("r1", 2, robot=True, learner="counts").record.details == {"learner": "counts"}
+    choices = study.book("r1", robot=True, learner="counts").robot_choices
+    assert [set(own) for own in choices.values()] == [{0, 1}]
+    with pytest.raises(InputError, match="began as counts"):
+        study.book("r1", robot=True)
+    with pytest.raises(InputError, match="Add --robot"):
+        study.book("p1", learner="counts")
