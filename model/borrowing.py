@@ -19,7 +19,8 @@ def borrowed(value: T) -> T:
 def _without_owner(builder: Any, kind: Any, value: Any) -> Any:
     if isinstance(kind, types.Array):  # An array's first field points to the owner of its memory.
         return builder.insert_value(value, value.type.elements[0](None), 0)
-    for n, part in enumerate(kind if isinstance(kind, types.BaseTuple) else ()):
+    parts: Any = kind if isinstance(kind, types.BaseTuple) else ()
+    for n, part in enumerate(parts):
         bare = _without_owner(builder, part, builder.extract_value(value, n))
         value = builder.insert_value(value, bare, n)
     return value

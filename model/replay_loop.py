@@ -76,15 +76,21 @@ def replay_all(
 ) -> None:
     """On each row, read the probes into `sums[:, slots[row]]`, unless that slot is -1; then learn.
 
-    Participant `i` has the parameters `people[i]`, and starts afresh.
+    Participant `i` has the parameters `people[i]`, and starts afresh. Nothing is learned after
+    the last of their rows that is read.
     """
     own_outcome, own_pattern = np.full(trials.outcomes, -1), np.full(trials.patterns, -1)
     for person in range(len(people)):
+        first, end = trials.edges[person], trials.edges[person + 1]
+        while end > first and slots[end - 1] < 0:
+            end -= 1
+        if end == first:
+            continue
         p, task = people[person], task_of(person, own, salience, trials.background)
         _number(own_outcome, listed(own.outcomes, person))
         _number(own_pattern, listed(own.patterns, person))
         n = task.outcomes
-        personal = start(task, p), task, own_outcome, own_pattern
+        personal = start(task, p), task, own_outcome, own_pattern, first, end
         scratch = np.zeros(n), np.zeros(n), np.empty(n, np.int64)
         shared = trials, own, probes, choosing, slots, sums
         _replay_one(predict, update, attention, counted, person, p, personal, scratch, shared)
@@ -99,15 +105,15 @@ def _replay_one(
     counted: Callable[..., Any],
     person: int,
     p: Any,
-    personal: tuple[Any, Task, Any, Any],
+    personal: tuple[Any, Task, Any, Any, Any, Any],
     scratch: tuple[np.ndarray, np.ndarray, np.ndarray],
     shared: tuple[Coded, Own, Probes, Choosing, np.ndarray, np.ndarray],
 ) -> None:
-    state, task, own_outcome, own_pattern = borrowed(personal)
+    state, task, own_outcome, own_pattern, first, end = borrowed(personal)
     activation, present, room = borrowed(scratch)
     trials, own, probes, choosing, slots, sums = borrowed(shared)
     (asked, ends), first_pattern = probes.lists, own.patterns.edges[person]
-    for row in range(trials.edges[person], trials.edges[person + 1]):
+    for row in range(first, end):
         kind, slot, predicted = trials.kinds[row], slots[row], -1
         which = probes.of_kind[kind]
         for n in range(ends[which], ends[which + 1] if slot >= 0 else 0):
