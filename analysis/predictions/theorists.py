@@ -9,7 +9,6 @@ from ...experiments.design.design_format import suggestion
 from ...model.errors import InputError
 from ...model.learner import Learner
 from ...model.learners import LEARNERS, theory_of
-from ...model.own_learner import name_or_script
 from ...model.parameters import RATE, Parameter
 from ...model.salience import SALIENCE, names_for
 
@@ -60,9 +59,7 @@ def choose_theorists(
     saliences = dict.fromkeys(SALIENCE + name for cue in cues for name in names_for(cue))
     theorists = []
     for name in chosen:
-        learner = Learner.checked(
-            {"learner": name_or_script(name), "background": background}, "--learner"
-        )
+        learner = Learner.named(name).model_copy(update={"background": background})
         parameters = {p.name: _for_few_trials(p) for p in learner.theory.parameters}
         given = {n: value for n, value in values.items() if n in parameters or n in saliences}
         try:
