@@ -13,7 +13,7 @@ app = typer.Typer()
 MOST_PRINTED = 8
 Learners = Annotated[
     list[str] | None,
-    Option(help=f"{', '.join(LEARNERS)}. May be repeated. Default: all that learn from outcomes."),
+    Option(help=f"{', '.join(LEARNERS)}, or a .py script. May be repeated. Default: all suited."),
 ]
 Order = Annotated[
     str | None,

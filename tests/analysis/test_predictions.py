@@ -102,6 +102,14 @@ def test_a_background_cue_and_a_salience_act_when_asked_for():
     assert list(found.probes["activation"]) == pytest.approx([0.6, 0.2])
 
 
+def test_a_labs_own_learner_predicts_beside_the_others(tmp_path):
+    script = tmp_path / "mine.py"
+    script.write_text("from cuelab.model.learners.rescorla_wagner import THEORY\n")
+    found = predict("3 A+ ; #A", [script, RW]).probes
+    assert list(found["activation"]) == pytest.approx([1 - 0.8**3] * 2)
+    assert found["learner"].nunique() == 2
+
+
 def test_a_learner_that_diverges_says_so_and_the_others_go_on(tmp_path):
     design = "1 ABCD+ ; 200 A+ / 200 B+ / 200 C+ / 200 D- ; #A"
     found = predict(design, [RW, "van-hamme-wasserman"], order="written", out=tmp_path)

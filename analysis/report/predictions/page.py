@@ -64,7 +64,7 @@ def _add_contrasts(page: Page, predictor: Predictor, table: pd.DataFrame, named:
             page.code(text)
         page.bullets(expectations(rows, formulas[name]), headline(rows))
         caption = (
-            "The contrast at the defaults, and over the plausible range: how many sets of "
+            "Each learner's contrast. Over the plausible range: how many sets of "
             "parameters agree, and the middle 90% of their values."
         )
         page.table(_numbers(rows, predictor.shuffled), caption)

@@ -28,7 +28,7 @@ KINDS = {
 def by_theory(contrasts: pd.DataFrame, column: str) -> pd.DataFrame:
     """One column of `contrasts`, with a row for each phenomenon and a column for each learner."""
     table = contrasts.pivot(index="contrast", columns="learner", values=column)
-    table = table.loc[contrasts["contrast"].unique(), contrasts["learner"].unique()]
+    table = table.reindex(contrasts["contrast"].unique(), columns=contrasts["learner"].unique())
     return table.rename_axis(index="phenomenon")
 
 
