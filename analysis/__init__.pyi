@@ -1,5 +1,6 @@
 from .fitting.fit import LearnerFit as LearnerFit
 from .fitting.fit import fit_learner as fit_learner
+from .fitting.individuals import fit_individuals as fit_individuals
 from .fitting.replaying import replay as replay
 from .fitting.replaying import replay_weights as replay_weights
 from .fitting.selection import select_learners as select_learners

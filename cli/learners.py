@@ -25,12 +25,15 @@ from .options import (
 if TYPE_CHECKING:
     import pandas as pd
 
+    from ..analysis.fitting.tables import FitTables
+
 app = typer.Typer()
 
 NAMES = f"{', '.join(LEARNERS)}, or a label"
 Planned = Annotated[float | None, Option(help="Default: the plan's, or the learner's own.")]
 Learners = Annotated[
-    list[str] | None, Option(help=f"{NAMES} in the plan. May be repeated. Default: the plan's.")
+    list[str] | None,
+    Option(help=f"all, {NAMES} in the plan. May be repeated. Default: the plan's."),
 ]
 ExclusionPlan = Annotated[
     str | None,
@@ -89,13 +92,24 @@ def fit(
         Option(help="A dimension or cue whose salience is fitted. May be repeated."),
     ] = None,
     response: Response = None,
+    value: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=NUMBER", help="Fix a parameter, such as lapse=0.05. May be repeated."),
+    ] = None,
+    free: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Also fit this, such as stickiness. May be repeated."),
+    ] = None,
+    pooled: Annotated[
+        bool, Option("--pooled", help="Only pooled and held-out fits, which are quicker.")
+    ] = False,
     plan: PlanFile = None,
     out: Annotated[Path | None, Option(help="A folder for all the tables.")] = None,
     encoding: Encoding = None,
 ) -> None:
-    """Fit learners to choices: pooled, as a population, and for each participant."""
+    """Fit learners to choices and ratings, and find which does best, and for whom."""
     from ..analysis.exclusions import exclude
-    from ..analysis.fitting.spec import choose_specs
+    from ..analysis.fitting.spec import choose_specs, with_all, with_parameters
     from ..analysis.fitting.tables import fit_learners
     from ..analysis.plan import load_plan
     from ..analysis.scores import scoring_counted
@@ -103,13 +117,16 @@ def fit(
     from ..tables.trials import is_simulated, read_people, read_trials
     from ..tables.writer import write_table
 
+    values = {name: x for name, (x,) in named_numbers(value, "--value", "NUMBER").items()}
     with output_folder(out, [data, plan], "fit") as folder:
         trials = read_trials(data, encoding=encoding)
         loaded = load_plan(plan, trials)
         changes = {"scored": scored, "salience": salience, "response": response}
-        specs = choose_specs(loaded.learners, learner, default_scored=loaded.scored, **changes)
+        names = with_all(loaded.learners, learner)
+        specs = choose_specs(loaded.learners, names, default_scored=loaded.scored, **changes)
+        specs = with_parameters(specs, values, free or [])
         trials, excluded = exclude(trials, read_people(data, encoding=encoding), loaded)
-        fits = fit_learners(trials, scoring_counted(specs, trials), by or ())
+        fits = fit_learners(trials, scoring_counted(specs, trials), by or (), not pooled)
         if folder:
             for name, table in (fits._asdict() | {"excluded": excluded}).items():
                 labelled = table.assign(simulated=1) if is_simulated(trials) else table
@@ -117,11 +134,7 @@ def fit(
 
     print(f"Fitted to {_described(trials)}.")
     print_excluded(excluded)
-    _show("Pooled fits", fits.learners.loc[:, :"heldout_nll"], ".1f")
-    _show("Pooled estimates, with 95% intervals", fits.estimates)
-    _show("Population", fits.population)
-    for note in fits.notes.itertuples(index=False):
-        print(*note, sep=": ")
+    _print_fits(fits)
     if out:
         print(f"Wrote the tables to {out}.")
     elif len(fits.participants) <= 20:
@@ -167,6 +180,23 @@ def recover(
     print(f"From {runs} simulated studies of {n} participants for each learner:")
     print(*(f"- {finding}" for finding in recovery.findings), sep="\n")
     print(f"Wrote {out / 'report.html'}")
+
+
+def _print_fits(fits: "FitTables") -> None:
+    """The comparison comes last, where a terminal leaves it in view."""
+    _show("Pooled estimates, with 95% intervals", fits.estimates)
+    _show("Population", fits.population)
+    for note in fits.notes.itertuples(index=False):
+        print(*note, sep=": ")
+    pooled = fits.learners.loc[:, :"heldout_nll"]
+    _show("Pooled fits", pooled, ".3f")
+    if fits.ranking["learner"].nunique() > 1:
+        _show("Ranked by held-out people, with 95% intervals for the gap", fits.ranking, ".1f")
+        if len(fits.population) and not len(fits.selection):
+            print("Different trials score these learners, so there is no selection among them.")
+    _show("If people may follow different learners", fits.selection, ".3f")
+    for *labels, reason in fits.unfitted.itertuples(index=False):
+        print(*labels, f"Not fitted. {reason}", sep=": ")
 
 
 def print_excluded(excluded: "pd.DataFrame") -> None:

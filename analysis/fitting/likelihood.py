@@ -1,119 +1,100 @@
-"""The likelihood of each participant's choices under a learner, at a point or on a grid."""
+"""The likelihood of each participant's choices and ratings under a learner."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from copy import copy
+from itertools import pairwise
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numba import njit
 
-from ...model.choice import EXPONENT, LAPSE, LEAST_LAPSE, THRESHOLD, utilities
-from ...model.errors import InputError
-from ...model.parameters import Values
-from ...model.salience import SALIENCE, salience_parameter
-from ...model.sessions import Divergence, Sessions
-from .lattice import Lattice
+from ...model.choice import EXPONENT, LAPSE, THRESHOLD, utilities
+from ...model.parameters import LIMIT, with_defaults
+from ...model.ratings import RATING, rating_probability
+from ...model.sessions import Sessions
+from .diverging import support_and_divergence
+from .space import CHOOSING, Point, Space
 from .spec import LearnerSpec
 
-# The choice rule's parameters. They act after the replay, so one replay serves all their values.
-CHOOSING = EXPONENT.name, LAPSE.name
-# Grids take this many two-option rows at a time, so that they work within the processor's cache.
-GRID_ROWS = 4096
+# The step of a finite difference, on the link scale.
+STEP = 1e-7
+# No response is less likely than this, even without lapses.
+LEAST_PROBABILITY = 1e-300
+# The log probability of each response of a person for whom learning diverges: a search turns away.
+DIVERGED = -700.0
 
-# Parameters on their link scales.
-Point = Mapping[str, float | np.ndarray]
+
+class Replayed(NamedTuple):
+    """What a replay leaves for the response rules. Their parameters can change without another."""
+
+    leads: np.ndarray  # how far each other option is ahead of the chosen one: options - 1 by rows
+    activations: np.ndarray  # for each rating
+    diverged: np.ndarray  # for each participant
 
 
-class Likelihood:
-    """A learner, the sessions it replays, and the choices that score it.
+class Likelihood(Space):
+    """A learner, the sessions it replays, and the responses that score it.
 
     Attributes
     ----------
-    free, bounds
-        The parameters to fit, and the limits of each on its link scale.
+    rows, counts
+        The scored rows, and how many each participant has.
+    responding
+        The parameters that act only after a replay.
     learning
-        Those of the theory in which people may differ.
+        The others in which people may differ.
     stepwise
         Those of which the likelihood is a step function, which no gradient can follow.
     """
 
-    def __init__(
-        self, sessions: Sessions, spec: LearnerSpec, choices: np.ndarray, scored: np.ndarray
-    ) -> None:
-        self.sessions, self.spec = sessions, spec
-        self.rows = np.flatnonzero(scored).astype(np.int32)
-        self.chosen = choices[self.rows]
-        self.edges = np.searchsorted(self.rows, sessions.edges)
-        self.guess = 1.0 / sessions.option_counts[sessions.kinds[self.rows]]
-        self.free = {name: spec.parameter(name) for name in spec.free_names() if sessions.has(name)}
-        self.learning = [n for n, p in self.free.items() if p.personal and n not in CHOOSING]
+    def __init__(self, sessions: Sessions, spec: LearnerSpec, scored: np.ndarray) -> None:
+        super().__init__(sessions, spec)
+        self._score(np.flatnonzero(scored).astype(np.int32))
+        self.responding = [name for name in self.free if self._acts_after_replay(name)]
+        self.learning = [name for name in self.personal if name not in self.responding]
         self.stepwise = [name for name in self.learning if spec.is_stepwise(name)]
 
-        given = {name: value for name, value in spec.values.items() if name not in self.free}
-        self.fixed = {LAPSE.name: LEAST_LAPSE, **sessions.checked(given)}
-        if self.fixed[LAPSE.name] < LEAST_LAPSE:
-            raise InputError(f"{spec.label}: a fit needs a lapse of at least {LEAST_LAPSE}.")
-        self.saliences = [name for name in self.free if name.startswith(SALIENCE)]
-        self.rates = [p for p in spec.theory.parameters if p.is_rate and spec.theory.load]
-        scaled = set().union(*map(sessions.cues_scaled_by, self.saliences))
-        anchored = any(p.name not in self.free and not p.follows for p in self.rates)
-        if self.saliences and len(scaled) == len(sessions.learned_cues) and not anchored:
-            raise InputError(
-                f"{spec.label}: choices identify only the ratios between saliences. "
-                "Leave one cue or dimension out of `salience`; it stays at 1."
-            )
-        self.bounds = {name: self._bounds(name) for name in self.free}
+    def _score(self, rows: np.ndarray) -> None:
+        sessions = self.sessions
+        self.rows, self.chosen = rows, sessions.responses.choices[rows]
+        self.edges = np.searchsorted(rows, sessions.edges)
+        self.counts = np.diff(self.edges)
+        self.rated = np.flatnonzero(sessions.is_rating[rows])
+        self.scales = sessions.scales.on(rows[self.rated])
+        alternatives = sessions.option_counts[sessions.kinds[rows]].astype(float)
+        alternatives[self.rated] = self.scales.steps + 1
+        self.guess = 1 / alternatives
 
-    def _bounds(self, name: str) -> tuple[float, float]:
-        parameter = self.free[name]
-        low, high = parameter.limits
-        if parameter.is_rate:
-            faintest = {name: salience_parameter(name).limits[0] for name in self.saliences}
-            high = min(high, self.sessions.fastest_rate(self.fixed | faintest))
-            low = min(low, high / 100)
-        return float(parameter.link(low)), float(parameter.link(high))
+    def _acts_after_replay(self, name: str) -> bool:
+        """A theory may read the exponent, as Q-learning does, but only if it has stickiness."""
+        if name in self.sessions.response_parameters:
+            return True
+        if name != EXPONENT.name:
+            return False
+        point = {n: np.dot(self.plausible(n), [0.38, 0.62]) for n in self.free}
+        one, other = (self.replayed(point | {name: x}).leads for x in self.bounds[name])
+        return np.array_equal(one, other)
+
+    def of(self, people: np.ndarray) -> Self:
+        """The same, scored only by those for whom `people` is true."""
+        fewer = copy(self)
+        fewer._score(self.rows[people.repeat(self.counts)])
+        return fewer
 
     def levels(
         self, ranges: Mapping[str, tuple[float, float]], counts: tuple[int, int, int]
     ) -> dict[str, np.ndarray]:
-        """Even steps for each parameter in which people differ: of learning, exponent and lapse."""
-        each = dict.fromkeys(self.learning, counts[0]) | dict(
-            zip(CHOOSING, counts[1:], strict=True)
-        )
-        return {
-            name: np.linspace(*ranges[name], n) for name, n in each.items() if name in self.free
-        }
+        """Even steps for each parameter of learning, and then for the exponent and the lapse."""
+        choosing = {n: c for n, c in zip(CHOOSING, counts[1:], strict=True) if n in self.responding}
+        each = dict.fromkeys(self.learning, counts[0]) | choosing
+        return {name: np.linspace(*ranges[name], n) for name, n in each.items()}
 
-    def uncapped(self, point: Point) -> dict[str, float | np.ndarray]:
-        """The parameters' values at `point`, the fixed ones included."""
-        return self.fixed | {name: self.free[name].unlink(x) for name, x in point.items()}
-
-    def too_fast(self, point: Point) -> dict[str, float | np.ndarray]:
-        """How many times each rate exceeds the stable limit, which moves with free saliences."""
-        if not self.saliences:
-            return {}
-        values = self.uncapped(point)
-        fastest = self.sessions.fastest_rate(values)
-        own = [p for p in self.rates if p.name in values or not p.follows]
-        return {p.name: values.get(p.name, p.default) / fastest for p in own}
-
-    def values(self, point: Point) -> Values:
-        """The parameters' values at `point`, with rates held where learning is stable."""
-        values = self.uncapped(point)
-        for name, excess in self.too_fast(point).items():
-            rate = values.get(name, self.sessions.parameters[name].default)
-            values[name] = rate / np.maximum(excess, 1.0)
-        return values
-
-    def leads(self, point: Point) -> np.ndarray:
-        """How far each option not chosen is ahead of the chosen one: options - 1 by scored rows.
-
-        This is the costly step. It does not depend on the exponent or the lapse. Where learning
-        diverges, every choice counts as a lapse, so that a search turns away.
-        """
+    def replayed(self, point: Point) -> Replayed:
+        """This is the costly step."""
         values = self.values(point)
-        try:
-            support = self.sessions.support(values, self.rows)
-        except Divergence:
-            return np.full((1, len(self.rows)), np.inf)
+        support, diverged = support_and_divergence(self.sessions, values, self.rows)
+        if diverged.any():
+            support[diverged.repeat(self.counts)] = 0.0
+        activations = support[self.rated, 0]
         level = values.get(THRESHOLD.name, THRESHOLD.default)
         each = utilities(support, self.spec.response, level).T
         chosen, others = each[0], each[1:]
@@ -123,60 +104,71 @@ class Likelihood:
                 np.where(swap, utility, chosen),
                 np.where(swap, chosen, utility),
             )
-        return others - np.maximum(chosen, -1e300)
+        return Replayed(others - np.maximum(chosen, -1e300), activations, diverged)
 
-    def _choosing(self, point: Point) -> tuple[float | np.ndarray, float | np.ndarray]:
-        values = self.uncapped({name: point[name] for name in CHOOSING if name in point})
-        return values.get(EXPONENT.name, EXPONENT.default), values[LAPSE.name]
+    def response_values(self, point: Point) -> dict[str, Any]:
+        """The values of the response rules' parameters, whether free, fixed or by default."""
+        names = *CHOOSING, LIMIT.name, *RATING
+        given = self.uncapped({name: point[name] for name in names if name in point})
+        usual = {EXPONENT.name: EXPONENT.default, LIMIT.name: LIMIT.default}
+        filled = usual | dict(with_defaults(self.sessions.parameters, given))
+        return {name: filled[name] for name in names if name in filled}
 
-    def nll(self, point: Point, leads: np.ndarray | None = None) -> np.ndarray:
-        """Each participant's negative log-likelihood, with one set of parameters for all."""
-        exponent, lapse = self._choosing(point)
-        share = _share(self.leads(point) if leads is None else leads, exponent)
-        logs = np.log(lapse * self.guess + (1 - lapse) * share)
-        sums = np.add.reduceat(np.append(logs, 0.0), self.edges[:-1])
-        return np.where(np.diff(self.edges) > 0, -sums, 0.0)
+    def rating_shares(self, values: Mapping[str, Any], replayed: Replayed) -> np.ndarray:
+        """The probability of each rating without lapses."""
+        rows = self.rows[self.rated]
+        own = {name: self.sessions.by_row(values[name], rows) for name in (LIMIT.name, *RATING)}
+        ratings = self.sessions.responses.ratings[rows]
+        return rating_probability(ratings, replayed.activations, self.scales, own | {LAPSE.name: 0})
 
-    def grid(self, lattice: Lattice, shared: Point) -> np.ndarray:
-        """Log-likelihoods by participant, learning node, exponent and lapse.
+    def logs(self, point: Point, replayed: Replayed | None = None) -> np.ndarray:
+        """The log probability of each scored row's response."""
+        replayed, values = replayed or self.replayed(point), self.response_values(point)
+        exponent, lapse = (
+            x.repeat(self.counts) if np.ndim(x) else x for x in map(values.__getitem__, CHOOSING)
+        )
+        share = choice_shares(replayed.leads, exponent)
+        if len(self.rated):
+            share[self.rated] = self.rating_shares(values, replayed)
+        logs = np.log(np.maximum(lapse * self.guess + (1 - lapse) * share, LEAST_PROBABILITY))
+        if replayed.diverged.any():
+            logs[replayed.diverged.repeat(self.counts)] = DIVERGED
+        return logs
 
-        A parameter that has no levels in the `lattice` has one, its fixed value.
-        """
-        exponents, lapses = map(np.atleast_1d, self._choosing(lattice.levels))
-        table = np.zeros((len(lattice.nodes), len(self.edges) - 1, len(lapses), len(exponents)))
-        for node, logs in enumerate(table):
-            leads = self.leads({**shared, **lattice.point(node)})
-            size = max(GRID_ROWS // max(len(leads), 1), 64)
-            for first in range(0, len(self.rows), size):
-                part = slice(first, first + size)
-                shares = _share(leads[:, None, part], exponents[:, None])
-                edges = np.clip(self.edges - first, 0, shares.shape[1])
-                _add_logs(shares, self.guess[part], lapses, edges, logs)
-        return table.transpose(1, 0, 3, 2)
+    def scores(
+        self, point: Point, names: Sequence[str], replayed: Replayed | None = None
+    ) -> np.ndarray:
+        """The slopes of `logs` in each of `names`: names by scored rows."""
+        replayed = replayed or self.replayed(point)
+        here, slopes = self.logs(point, replayed), np.empty((len(names), len(self.rows)))
+        for name, slope in zip(names, slopes, strict=True):
+            step = STEP * self.units[name]
+            moved = {**point, name: point[name] + step}
+            change = self.logs(moved, replayed if name in self.responding else None) - here
+            # A jump, as where learning begins to diverge, is no slope.
+            slope[:] = np.where(np.abs(change) < 1e-3, change / step, 0.0)
+        return slopes
+
+    def own_slopes(
+        self, point: Point, names: Sequence[str], units: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each participant's gradient of `nll` in these `units`, and their curvature, roughly."""
+        scores = self.scores(point, names) * units[:, None]
+        curvature = [scores[:, a:b] @ scores[:, a:b].T for a, b in pairwise(self.edges.tolist())]
+        return -self.by_person(scores).T, np.array(curvature)
+
+    def by_person(self, by_row: np.ndarray) -> np.ndarray:
+        """Sums over each participant's scored rows, which lie along the last axis."""
+        sums, counted = np.zeros((*by_row.shape[:-1], len(self.counts))), self.counts > 0
+        sums[..., counted] = np.add.reduceat(by_row, self.edges[:-1][counted], axis=-1)
+        return sums
+
+    def nll(self, point: Point, replayed: Replayed | None = None) -> np.ndarray:
+        """Each participant's negative log-likelihood."""
+        return -self.by_person(self.logs(point, replayed))
 
 
-def _share(leads: np.ndarray, exponent: float | np.ndarray) -> np.ndarray:
+def choice_shares(leads: np.ndarray, exponent: float | np.ndarray) -> np.ndarray:
     """The chosen option's probability without lapses."""
     with np.errstate(over="ignore"):
         return 1 / (1 + np.exp(exponent * leads).sum(axis=0))
-
-
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
-def _add_logs(
-    shares: np.ndarray, guess: np.ndarray, lapses: np.ndarray, edges: np.ndarray, logs: np.ndarray
-) -> None:
-    """Add the log-probabilities of each participant's rows, for each lapse and exponent."""
-    least = 0.5
-    for row in range(len(guess)):
-        least = min(least, guess[row] * lapses[0])
-    # Logs are slow, so take one for as many probabilities as can be multiplied without underflow.
-    stretch = int(-700 / np.log(least))
-    for person in range(len(edges) - 1):
-        for first in range(edges[person], edges[person + 1], stretch):
-            last = min(first + stretch, edges[person + 1])
-            for exponent in range(len(shares)):
-                for node in range(len(lapses)):
-                    lapse, product = lapses[node], 1.0
-                    for row in range(np.uint64(first), np.uint64(last)):
-                        product *= lapse * guess[row] + (1 - lapse) * shares[exponent, row]
-                    logs[person, node, exponent] += np.log(product)

@@ -46,3 +46,9 @@ def minimise(
         nll=float(best.fun),
         at_bound=tuple(name for name, touch in zip(bounds, touches, strict=True) if touch),
     )
+
+
+def covariance_for(curvature: np.ndarray) -> np.ndarray:
+    """The covariance for a Hessian. A flat direction gets a very large variance."""
+    sizes, directions = np.linalg.eigh((curvature + curvature.T) / 2)
+    return directions / np.maximum(sizes, 1e-6) @ directions.T

@@ -1,12 +1,24 @@
 """Learners, ranked by how well they predict people whom their fits did not see."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
 from .fit import LearnerFit
+
+
+def rank_fits(fits: Sequence[LearnerFit], participants: pd.Series) -> pd.DataFrame | None:
+    """`rank_by_losses`, for fits to a table with these `participants` on its rows.
+
+    None unless the rows that scored every fit come from two people or more.
+    """
+    if not fits:
+        return None
+    losses = heldout_losses(fits)
+    people = losses.groupby(participants.to_numpy()[losses.index], sort=False).sum()
+    return rank_by_losses(people) if len(people) > 1 else None
 
 
 def heldout_losses(fits: Iterable[LearnerFit]) -> pd.DataFrame:

@@ -10,7 +10,10 @@ from ...model.errors import InputError
 from ...model.learner import Learner
 from ...model.learners import LEARNERS
 from ...model.own_learner import is_script, name_or_script
+from ...model.ratings import RATING
 from ...model.salience import SALIENCE
+
+ALL = "all"
 
 
 class LearnerSpec(Learner):
@@ -59,6 +62,10 @@ class LearnerSpec(Learner):
             raise ValueError("salience cannot be fitted under the threshold rule")
         return self
 
+    def has(self, name: str) -> bool:
+        """Whether `parameter` knows this name."""
+        return name in self.parameters | RATING or name.startswith(SALIENCE)
+
     def is_stepwise(self, name: str) -> bool:
         """Whether the likelihood is a step function of one of the theory's parameters."""
         parameter = self.parameter(name)
@@ -69,16 +76,19 @@ class LearnerSpec(Learner):
         # A parameter that everyone shares is fitted by its gradient alone.
         return [
             name
-            for name, p in self.parameters.items()
+            for name, p in (self.parameters | RATING).items()
             if p.bounds and (p.personal or not self.is_stepwise(name))
         ]
 
-    def free_names(self) -> list[str]:
-        """The parameters that a fit estimates, saliences last."""
-        usual = {name for name, p in self.parameters.items() if p.free} - set(self.values)
+    def free_names(self, ratings: bool = False) -> list[str]:
+        """The parameters that a fit estimates, with or without `ratings`. Saliences are last."""
+        usual = {name for name in self._identifiable() if self.parameter(name).free} - set(
+            self.values
+        )
         free = usual if self.free is None else self.free
         saliences = [SALIENCE + name for name in dict.fromkeys(self.salience)]
-        return [name for name in self._identifiable() if name in free] + saliences
+        names = (name for name in self._identifiable() if ratings or name not in RATING)
+        return [name for name in names if name in free] + saliences
 
 
 def choose_specs(
@@ -108,6 +118,49 @@ def choose_specs(
         )
         for name in dict.fromkeys(names or labelled)
     ]
+
+
+def with_parameters(
+    specs: Sequence[LearnerSpec], values: Mapping[str, float], free: Sequence[str]
+) -> list[LearnerSpec]:
+    """Each of `specs`, with those of `values` fixed and those of `free` fitted that it has."""
+    for name in [*values, *free]:
+        if name in values and name in free:
+            raise InputError(f"{name} cannot be both fixed and free.")
+        if name in free and name.startswith(SALIENCE):
+            raise InputError(f"To fit {name}, use --salience {name.removeprefix(SALIENCE)}.")
+        if not any(spec.has(name) for spec in specs):
+            specs[0].parameter(name)  # Says what it has.
+    changed = []
+    for spec in specs:
+        fixed = spec.values | {name: x for name, x in values.items() if spec.has(name)}
+        fitted = [name for name in [*spec.free_names(ratings=True), *free] if spec.has(name)]
+        fitted = [name for name in fitted if name not in values and not name.startswith(SALIENCE)]
+        changes = {"values": fixed, "free": fitted} if values or free else {}
+        changed.append(LearnerSpec.checked(dict(spec) | changes, spec.label))
+    return changed
+
+
+def with_all(planned: Sequence[LearnerSpec], names: Sequence[str] | None) -> list[str]:
+    """`names`, where "all" stands for the `planned` learners and every other that is built in."""
+    labels = [spec.label for spec in planned]
+    every = [ALL] if ALL in labels else [*labels, *LEARNERS]
+    return [each for name in names or [] for each in (every if name == ALL else [name])]
+
+
+def as_specs(specs: Sequence[LearnerSpec | str] | str) -> list[LearnerSpec]:
+    """Learners or their names, each once. "all" adds every built-in one that is not among them."""
+    given = [specs] if isinstance(specs, str | Path | LearnerSpec) else list(specs)
+    found = [as_spec(spec) for spec in given if spec != ALL]
+    if ALL in given:
+        labels = {spec.label for spec in found}
+        found += [as_spec(name) for name in LEARNERS if name not in labels]
+    if not found:
+        raise InputError("specs must be a list of one or more learners.")
+    labelled = {spec.label: spec for spec in found}
+    if twice := [spec.label for spec in found if spec != labelled[spec.label]]:
+        raise InputError(f"Two learners are called {twice[0]}. Give each a label of its own.")
+    return list(labelled.values())
 
 
 def as_spec(spec: LearnerSpec | str) -> LearnerSpec:

@@ -1,6 +1,7 @@
 """Parameter and model recovery (Wilson and Collins 2019): what can a design tell us?"""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache, partial
 
@@ -10,10 +11,14 @@ import pandas as pd
 from ...experiments.design import simulation
 from ...experiments.design.paradigm import Paradigm
 from ...experiments.design.schedule import ParadigmSettings
-from ...model.choice import draw
 from ...model.errors import InputError
+from ...model.limits import Divergence, TooLarge
+from ...model.parameters import Values
+from ...model.responses import Responses, why_unsuited
+from ...model.sessions import Sessions
 from ...model.streams import random_stream
-from ..fitting.fit import fit_learner
+from ..fitting.diverging import MOST_DRAWS, draw_stable
+from ..fitting.fit import LearnerFit, fit_or_reason
 from ..fitting.spec import LearnerSpec
 from ..parallel.runner import run_each
 from .truths import sample_schedules
@@ -21,6 +26,7 @@ from .truths import sample_schedules
 RUNS = (5, 10_000)
 # Fits whose negative log-likelihoods are this close share a win.
 TIE = 0.01
+STUDY_COLUMNS = ["parameter", "true", "fitted", "true_sd", "fitted_sd"]
 
 Ranges = Mapping[str, tuple[float, float]]
 
@@ -37,15 +43,19 @@ class Design:
     seed: int
     spread: float
     ranges: Ranges
+    ratings: bool  # whether any are asked for
+    left_out: Mapping[str, str]  # the learners that cannot take part, and why
 
     def __post_init__(self) -> None:
+        if not self.specs:
+            raise InputError("\n".join(self.left_out.values()))
         if simulation.check_size(self.paradigm, self.settings, self.n) < 2:
             raise InputError(
                 "Recovery needs at least 2 participants, so that some can be held out."
             )
         if not (isinstance(self.runs, int) and RUNS[0] <= self.runs <= RUNS[1]):
             raise InputError(f"runs must be from {RUNS[0]} to {RUNS[1]:,}, not {self.runs!r}.")
-        free = [spec.parameter(name) for spec in self.specs for name in spec.free_names()]
+        free = [spec.parameter(name) for spec in self.specs for name in self.free_names(spec)]
         for name, (low, high) in self.ranges.items():
             if not (limits := [parameter.limits for parameter in free if parameter.name == name]):
                 names = ", ".join(dict.fromkeys(parameter.name for parameter in free))
@@ -57,9 +67,12 @@ class Design:
                     f"It was {low:g} to {high:g}."
                 )
 
+    def free_names(self, spec: LearnerSpec) -> list[str]:
+        return spec.free_names(self.ratings)
+
     def ranges_of(self, spec: LearnerSpec) -> Ranges:
         """Where each study's median person lies: evenly within these, on the link scale."""
-        free = map(spec.parameter, spec.free_names())
+        free = map(spec.parameter, self.free_names(spec))
         return {p.name: self.ranges.get(p.name, p.plausible or p.limits) for p in free}
 
 
@@ -75,7 +88,8 @@ class Recovery:
         `person_correlation`, of people's true and shrunken values.
     confusion
         For each `generating` and `fitted` learner, the share of studies that it won by `heldout`
-        likelihood and by `bic`. `inversion` is the share of its held-out wins that came from there.
+        likelihood and by `bic`. `inversion` is the share of its held-out wins that came from there,
+        and `diverged` the share of those studies on which it diverged.
     studies, people
         The `true` and `fitted` values of each simulated study, and of each person in it.
     """
@@ -85,6 +99,18 @@ class Recovery:
     studies: pd.DataFrame
     people: pd.DataFrame
     design: Design
+
+
+def unsuited(trials: pd.DataFrame, specs: Sequence[LearnerSpec]) -> dict[str, str]:
+    """By its label, why each learner that cannot respond to these trials cannot."""
+    reasons = {}
+    for spec in specs:
+        try:
+            reason = why_unsuited(spec, trials)
+            reasons[spec.label] = reason or simulation.sessions_for(trials, spec).why_not_drawn()
+        except TooLarge as error:
+            reasons[spec.label] = str(error)
+    return {label: reason for label, reason in reasons.items() if reason}
 
 
 def simulate_studies(design: Design, cluster: str | None = None) -> Recovery:
@@ -111,45 +137,65 @@ def _study(design: Design, job: tuple[int, LearnerSpec]) -> tuple[pd.DataFrame, 
     run, spec = job
     rng = random_stream(design.seed, run, *spec.label.encode())
     trials = _cohort(design, run)
-    sessions = simulation.sessions_for(trials, spec)
-    ranges = design.ranges_of(spec)
-    free = {name: spec.parameter(name) for name in ranges if sessions.has(name)}
-    medians = {
-        name: float(p.unlink(rng.uniform(*p.link(ranges[name])))) for name, p in free.items()
-    }
-    fastest = sessions.fastest_rate(spec.values | medians)
-    medians |= {name: min(medians[name], fastest) for name, p in free.items() if p.is_rate}
-    drawn = simulation.draw_people(sessions, spec.values | medians, design.spread, rng)
-    truth = {name: np.broadcast_to(drawn[name], design.n) for name in medians}
-    chosen = draw(sessions.probabilities(spec.values | {n: drawn[n] for n in medians}), rng)
-    trials = trials.assign(choice=simulation.choice_cells(trials["options"], chosen))
-
-    fits = [fit_learner(trials, other, population=other == spec) for other in design.specs]
-    own = fits[design.specs.index(spec)]
-    population, estimates = own.population.set_index("parameter"), own.participants
-    studies = pd.DataFrame(
-        {
-            "parameter": list(medians),
-            "true": [free[name].link(value).item() for name, value in medians.items()],
-            "fitted": [population["mean"][name] for name in medians],
-            "true_sd": [design.spread * bool(np.ndim(drawn[name])) for name in medians],
-            "fitted_sd": [population["sd"][name] for name in medians],
-        }
-    )
-    varied = list(studies["parameter"][studies["true_sd"] > 0])
-    people = pd.DataFrame(
-        {
-            "parameter": np.repeat(varied, design.n),
-            "true": np.ravel([free[name].link(truth[name]) for name in varied]),
-            "fitted": np.ravel([free[name].link(estimates[name]) for name in varied]),
-        }
-    )
+    medians, drawn, responses = _generate(design, simulation.sessions_for(trials, spec), spec, rng)
+    trials = simulation.answered(trials, responses)
+    fits = {s.label: fit_or_reason(trials, s, population=s == spec) for s in design.specs}
+    # A learner that diverges cannot win.
     scores = pd.DataFrame(
-        [(fit.spec.label, fit.heldout_nll, fit.bic / 2) for fit in fits],
+        [
+            (label, np.inf, np.inf)
+            if isinstance(fit, str)
+            else (label, fit.heldout_nll, fit.bic / 2)
+            for label, fit in fits.items()
+        ],
         columns=["fitted", "heldout", "bic"],
     )
+    if isinstance(own := fits[spec.label], str):
+        truths = [pd.DataFrame(columns=STUDY_COLUMNS[:n], dtype=float) for n in (5, 3)]
+    else:
+        truths = _true_and_fitted(own, medians, drawn, design.spread)
     labels = {"learner": spec.label, "run": run}
-    return tuple(t.assign(**labels)[[*labels, *t.columns]] for t in (studies, people, scores))
+    return tuple(t.assign(**labels)[[*labels, *t.columns]] for t in (*truths, scores))
+
+
+def _generate(
+    design: Design, sessions: Sessions, spec: LearnerSpec, rng: np.random.Generator
+) -> tuple[dict[str, float], Values, Responses]:
+    """A median person, people around them, and their responses. No one's learning diverges."""
+    ranges = design.ranges_of(spec)
+    free = {name: spec.parameter(name) for name in ranges if sessions.has(name)}
+
+    def people_around(medians: dict[str, float]) -> Values:
+        drawn = simulation.draw_people(sessions, spec.values | medians, design.spread, rng)
+        return spec.values | {name: drawn[name] for name in medians}
+
+    for _ in range(MOST_DRAWS):
+        medians = {n: float(p.unlink(rng.uniform(*p.link(ranges[n])))) for n, p in free.items()}
+        fastest = sessions.fastest_rate(spec.values | medians)
+        medians |= {name: min(medians[name], fastest) for name, p in free.items() if p.is_rate}
+        with suppress(Divergence):
+            return medians, *draw_stable(sessions, partial(people_around, medians), rng)
+    raise Divergence(f"{spec.label} diverges all over the ranges of its parameters. Set a --range.")
+
+
+def _true_and_fitted(
+    fit: LearnerFit, medians: dict[str, float], drawn: Values, spread: float
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Those of the study, and those of its people."""
+    population, estimates = fit.population.set_index("parameter"), fit.participants
+    link = {name: fit.spec.parameter(name).link for name in medians}
+    varied = [name for name in medians if spread and np.ndim(drawn[name])]
+    study = [
+        (name, link[name](x).item(), mean, spread * (name in varied), sd)
+        for name, x in medians.items()
+        for mean, sd in [population.loc[name, ["mean", "sd"]]]
+    ]
+    people = {
+        "parameter": np.repeat(varied, len(estimates)),
+        "true": np.ravel([link[name](drawn[name]) for name in varied]),
+        "fitted": np.ravel([link[name](estimates[name]) for name in varied]),
+    }
+    return pd.DataFrame(study, columns=STUDY_COLUMNS), pd.DataFrame(people)
 
 
 def _summary(studies: pd.DataFrame, people: pd.DataFrame) -> pd.DataFrame:
@@ -186,4 +232,5 @@ def _confusion(fits: pd.DataFrame) -> pd.DataFrame:
     shares = won / won.groupby(study).transform("sum")
     table = shares.groupby([fits["generating"], fits["fitted"]], sort=False).mean().reset_index()
     wins = table.groupby("fitted")["heldout"].transform("sum")
-    return table.assign(inversion=table["heldout"] / wins)
+    diverged = (fits["heldout"] == np.inf).groupby([fits["generating"], fits["fitted"]], sort=False)
+    return table.assign(inversion=table["heldout"] / wins, diverged=diverged.mean().to_numpy())

@@ -1,31 +1,38 @@
 """`recover`, and the findings, tables and figures of a recovery analysis."""
 
 from collections.abc import Sequence
-from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
 from matplotlib.ticker import FixedLocator, NullLocator, StrMethodFormatter
 
 from ...experiments.design.paradigm import load_paradigm
 from ...experiments.design.schedule import ParadigmSettings
 from ...experiments.design.simulation import cohort
+from ...model.responses import has_ratings
 from ...tables.outputs import output_folder
-from ..fitting.spec import LearnerSpec, choose_specs
+from ..fitting.spec import LearnerSpec, choose_specs, with_all
 from ..plan import Plan, load_plan
-from ..power.recovery import Design, Ranges, Recovery, simulate_studies
+from ..power.recovery import Design, Ranges, Recovery, simulate_studies, unsuited
 from .figures import COLOURS, new_figure
 from .page import Page
-from .wording import count, listing
+from .recovery_findings import (
+    CONFUSED,
+    GOOD,
+    POOR,
+    learner_findings,
+    parameter_findings,
+    trade_offs,
+)
+from .wording import count
 
-# Our conventions. Two learners are confused if one wins this share of the other's studies.
-CONFUSED = 0.2
-# Correlations of true with fitted values: below the first is no recovery, from the second is good.
-POOR, GOOD = 0.5, 0.8
-TRADE_OFF = 0.7
 MOST_POINTS = 1500
+PANELS_ACROSS = 4
+# Two confusion matrices fit side by side with up to this many learners.
+FEW_LEARNERS = 6
 
 
 class RecoveryReport(Recovery):
@@ -34,7 +41,7 @@ class RecoveryReport(Recovery):
     @property
     def findings(self) -> list[str]:
         """What the design can and cannot separate or identify: learners, then parameters."""
-        return _learner_findings(self) + _parameter_findings(self)
+        return learner_findings(self) + parameter_findings(self)
 
 
 def recover(
@@ -45,7 +52,7 @@ def recover(
     seed: int = 0,
     settings: str | Path | ParadigmSettings | None = None,
     plan: str | Path | Plan | None = None,
-    learners: Sequence[str] | None = None,
+    learners: Sequence[str] | str | None = None,
     ranges: Ranges | None = None,
     spread: float = 0.5,
     cluster: str | None = None,
@@ -58,7 +65,8 @@ def recover(
     paradigm, settings
         A paradigm's name or script, and a TOML file that changes its settings.
     plan, learners
-        A plan (default: the paradigm's), and which learners to take (default: the plan's).
+        A plan (default: the paradigm's), and which learners to take (default: the plan's),
+        or "all".
     ranges
         The lowest and highest median of a parameter across studies, in place of ours.
     spread
@@ -71,84 +79,19 @@ def recover(
     inputs = [paradigm, settings, plan]
     loaded = load_paradigm(paradigm)
     settings = loaded.settings(settings)
-    plan = load_plan(plan, cohort(loaded, settings, [0]))
-    specs = choose_specs(plan.learners, learners, default_scored=plan.scored)
-    design = Design(loaded, settings, specs, n, runs, seed, spread, ranges or {})
+    trials = cohort(loaded, settings, range(len(loaded.groups)))
+    plan = load_plan(plan, trials)
+    names = with_all(plan.learners, [learners] if isinstance(learners, str) else learners)
+    specs = choose_specs(plan.learners, names, default_scored=plan.scored)
+    left_out = unsuited(trials, specs)
+    specs = [spec for spec in specs if spec.label not in left_out]
+    assumed = n, runs, seed, spread, ranges or {}
+    design = Design(loaded, settings, specs, *assumed, has_ratings(trials), left_out)
     with output_folder(out, inputs, "recover") as folder:
         recovery = RecoveryReport(**vars(simulate_studies(design, cluster)))
         if folder:
             recovery_page(recovery).write(folder)
     return recovery
-
-
-def _learner_findings(recovery: Recovery) -> list[str]:
-    specs = recovery.design.specs
-    won = recovery.confusion.set_index(["generating", "fitted"])["heldout"].to_dict()
-    sentences, confused = [], set()
-    for first, second in combinations(specs, 2):
-        a, b = first.label, second.label
-        if max(won[a, b], won[b, a]) >= CONFUSED:
-            confused |= {a, b}
-            nested = " One is a special case of the other." if _nested(first, second) else ""
-            sentences.append(
-                f"This design cannot reliably separate {a} from {b}. Of the studies that {a} "
-                f"generated, {b} won {won[a, b]:.0%}; the reverse happened in {won[b, a]:.0%}."
-                + nested
-            )
-    for label in (spec.label for spec in specs if spec.label not in confused and len(specs) > 1):
-        verdict = "tells" if won[label, label] >= 1 - CONFUSED else "cannot reliably tell"
-        sentences.append(
-            f"This design {verdict} {label} from the others: it won {won[label, label]:.0%} of "
-            "its own studies."
-        )
-    return sentences
-
-
-def _nested(first: LearnerSpec, second: LearnerSpec) -> bool:
-    extras = {"label", "free", "salience", "values"}
-    free = set(first.free_names()), set(second.free_names())
-    alike = first.model_dump(exclude=extras) == second.model_dump(exclude=extras)
-    return alike and (free[0] < free[1] or free[1] < free[0])
-
-
-def _parameter_findings(recovery: Recovery) -> list[str]:
-    sentences = []
-    for learner, table in recovery.parameters.groupby("learner", sort=False):
-        clauses = []
-        for column, whom in (("correlation", "a group"), ("person_correlation", "one person")):
-            r = table.set_index("parameter")[column]
-            verdicts = {
-                "cannot identify {}": r[r < POOR],
-                "identifies {} only roughly": r[(r >= POOR) & (r < GOOD)],
-                "identifies {}": r[r >= GOOD],
-            }
-            said = [
-                verdict.format(listing(f"{name} (r = {x:z.2f})" for name, x in found.items()))
-                for verdict, found in verdicts.items()
-                if len(found)
-            ]
-            if said:
-                clauses.append(f"For {whom}, the design {'; it '.join(said)}.")
-        sentences.append(f"{learner}: {' '.join(clauses)}")
-    # With few studies, chance alone gives high correlations: ask for three standard errors too.
-    least = max(TRADE_OFF, np.tanh(3 / np.sqrt(recovery.design.runs - 3)))
-    for row in trade_offs(recovery).to_dict("records"):
-        if abs(row["correlation"]) >= least:
-            sentences.append(
-                f"{row['learner']}: {row['parameter']} and {row['other']} trade off. Their errors "
-                f"correlate at {row['correlation']:.2f}."
-            )
-    return sentences
-
-
-def trade_offs(recovery: Recovery) -> pd.DataFrame:
-    """The correlation across studies between the errors of each two parameters."""
-    rows = []
-    studies = recovery.studies.assign(error=recovery.studies["fitted"] - recovery.studies["true"])
-    for learner, table in studies.groupby("learner", sort=False):
-        errors = table.pivot(index="run", columns="parameter", values="error").corr()
-        rows += [(learner, a, b, errors[a][b]) for a, b in combinations(errors.columns, 2)]
-    return pd.DataFrame(rows, columns=["learner", "parameter", "other", "correlation"])
 
 
 def recovery_page(recovery: RecoveryReport) -> Page:
@@ -161,7 +104,9 @@ def recovery_page(recovery: RecoveryReport) -> Page:
         f"near one half has a standard error of {0.5 / np.sqrt(design.runs):.0%}."
     )
     page.heading("Findings")
-    page.bullets(recovery.findings)
+    if sentences := learner_findings(recovery):
+        page.bullets(sentences, "Can it tell the learners apart?")
+    page.bullets(parameter_findings(recovery), "Can it identify their parameters?")
     page.text(
         f"By our conventions, two learners are not separated if either wins {CONFUSED:.0%} of the "
         f"other's studies. A parameter is identified if true and fitted values correlate at {GOOD} "
@@ -170,8 +115,16 @@ def recovery_page(recovery: RecoveryReport) -> Page:
     )
     if len(design.specs) > 1:
         page.heading("Which learner wins")
-        caption = "The share of each learner's studies that each learner won. Ties are split."
+        caption = (
+            "The share of each learner's studies that each learner won. Ties are split. A design "
+            "that separates them all fills only the outlined cells."
+        )
         page.figure(_confusion_figure(recovery.confusion), caption, "confusion")
+        caption = (
+            "By held-out likelihood. The chance that a winner is right assumes that each of these "
+            "learners is equally likely beforehand."
+        )
+        page.table(_verdicts(recovery.confusion), caption)
         page.save_table(recovery.confusion, "confusion")
     page.heading("True against fitted parameters")
     caption = (
@@ -206,33 +159,57 @@ def recovery_page(recovery: RecoveryReport) -> Page:
     return page
 
 
+def _verdicts(confusion: pd.DataFrame) -> pd.DataFrame:
+    rows = []
+    for label, studies in confusion.groupby("generating", sort=False):
+        won = studies.set_index("fitted").sort_values("heldout", ascending=False, kind="stable")
+        rivals = won["heldout"].drop(label).loc[lambda shares: shares > 0].head(3)
+        taken_for = ", ".join(f"{name} ({share:.0%})" for name, share in rivals.items())
+        own, right = won["heldout"][label], won["inversion"][label]
+        rows.append((label, f"{own:.0%}", "" if np.isnan(right) else f"{right:.0%}", taken_for))
+    columns = ["learner", "wins its own studies", "is right when it wins", "is taken for"]
+    return pd.DataFrame(rows, columns=columns)
+
+
 def _confusion_figure(confusion: pd.DataFrame) -> Figure:
     labels = list(confusion["generating"].unique())
-    figure, axes = new_figure(1, 2, sharey=True, figsize=(9.0, 2.2 + 0.45 * len(labels)))
+    if len(labels) <= FEW_LEARNERS:
+        figure, axes = new_figure(1, 2, sharey=True, figsize=(9.0, 2.2 + 0.45 * len(labels)))
+    else:
+        figure, axes = new_figure(2, 1, figsize=(9.0, 3.6 + 0.56 * len(labels)))
     titles = {"heldout": "By held-out likelihood, as in a report", "bic": "By BIC"}
-    for axis, (criterion, title) in zip(axes[0], titles.items(), strict=True):
+    for axis, (criterion, title) in zip(axes.flat, titles.items(), strict=True):
         shares = confusion[criterion].to_numpy().reshape(len(labels), len(labels))
         axis.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
         for (row, column), share in np.ndenumerate(shares):
             colour = "white" if share > 0.55 else "black"
-            axis.text(column, row, f"{share:.0%}", ha="center", va="center", color=colour)
-        axis.set_xticks(range(len(labels)), labels, rotation=25, ha="right")
+            text = f"{share:.0%}" if share or row == column else ""
+            axis.text(column, row, text, ha="center", va="center", color=colour, fontsize=9)
+        for place in range(len(labels)):
+            axis.add_patch(Rectangle((place - 0.5, place - 0.5), 1, 1, fill=False, linewidth=0.8))
+        axis.set_xticks(range(len(labels)), labels, rotation=30, ha="right", rotation_mode="anchor")
         axis.set_yticks(range(len(labels)), labels)
         axis.set(title=title, xlabel="winner")
-    axes[0, 0].set_ylabel("generating learner")
+    for axis in axes[:, 0]:
+        axis.set_ylabel("generating learner")
     return figure
 
 
 def _parameter_figure(spec: LearnerSpec, studies: pd.DataFrame, people: pd.DataFrame) -> Figure:
     names = list(studies["parameter"].unique())
-    size = (9.0, 0.9 + 7.5 / max(3, len(names)))
-    figure, axes = new_figure(1, len(names), figsize=size)
-    for axis, name in zip(axes[0], names, strict=True):
+    rows = -(-len(names) // PANELS_ACROSS)
+    across = -(-len(names) // rows)
+    figure, axes = new_figure(
+        rows, across, figsize=(9.0, 0.4 + rows * (0.5 + 7.5 / max(3, across)))
+    )
+    for axis in axes.flat[len(names) :]:
+        axis.remove()
+    for axis, name in zip(axes.flat, names, strict=False):
         parameter = spec.parameter(name)
         layers = (people, 4, COLOURS[5], 0.4), (studies, 22, COLOURS[0], 1.0)
         for table, area, colour, alpha in layers:
-            rows = table[table["parameter"] == name].head(MOST_POINTS)
-            true, fitted = parameter.unlink(rows[["true", "fitted"]].to_numpy(float).T)
+            shown = table[table["parameter"] == name].head(MOST_POINTS)
+            true, fitted = parameter.unlink(shown[["true", "fitted"]].to_numpy(float).T)
             axis.scatter(true, fitted, area, colour, alpha=alpha, linewidths=0)
         scale = "linear" if parameter.scale == "identity" else "log"
         axis.set(xscale=scale, yscale=scale, title=name, xlabel="true", box_aspect=1)
@@ -242,10 +219,12 @@ def _parameter_figure(spec: LearnerSpec, studies: pd.DataFrame, people: pd.DataF
         if scale == "linear":
             continue
         steps = [1] if ends[1] / ends[0] > 100 else [1, 3]
-        ticks = [step * 10.0**power for power in range(-4, 3) for step in steps]
+        steps = [1, 2, 3, 5, 7] if ends[1] / ends[0] < 8 else steps
+        ticks = [step * 10.0**power for power in range(-6, 4) for step in steps]
         for side in (axis.xaxis, axis.yaxis):
             side.set_major_locator(FixedLocator(ticks))
             side.set_minor_locator(NullLocator())
             side.set_major_formatter(StrMethodFormatter("{x:g}"))
-    axes[0, 0].set_ylabel("fitted")
+    for axis in axes[:, 0]:
+        axis.set_ylabel("fitted")
     return figure

@@ -15,7 +15,7 @@ from cuelab.model.errors import InputError
 from cuelab.model.learners import LEARNERS
 
 SPECS = [
-    *(LearnerSpec(learner=name) for name in LEARNERS[:5]),
+    *(LearnerSpec(learner=name) for name in LEARNERS if name != "q-learning"),
     LearnerSpec(response="softmax"),
     LearnerSpec(response="threshold"),
     LearnerSpec(salience=["tone"], configural=True),

@@ -32,4 +32,6 @@ def test_replay_and_fit(trials, learner):
     then = pd.read_csv(RELEASED / "replayed.csv")[learner]
     np.testing.assert_allclose(replay(trials, spec, **values)["p_target"], then, rtol=0, atol=1e-9)
     fit = fit_learner(trials, spec, population=False, heldout=False)
-    assert {"nll": fit.nll, "trials": fit.scored.sum()} == pytest.approx(FITS[learner], abs=1e-4)
+    assert fit.scored.sum() == FITS[learner]["trials"]
+    # Along a flat ridge, a search may go a little further than it did then.
+    assert -1e-3 < fit.nll - FITS[learner]["nll"] < 1e-5
