@@ -57,8 +57,7 @@ class Coding:
         probes = self._support_probes(kinds, offers)
         present = [[self.outcomes[name] for name in event.outcomes] for event in lessons]
         offered = [[self.outcomes[name] for name in names] for names in rewarded] or [
-            sorted({*occurring, *(outcome for _, outcome, _ in own)}) if kind.options else []
-            for kind, occurring, own in zip(kinds, present, probes, strict=True)
+            self._on_offer(kind, occurring) for kind, occurring in zip(kinds, present, strict=True)
         ]
         for own, lesson in zip(probes, taught.tolist(), strict=True):
             # Each pattern is then predicted once, and the last prediction serves for learning too.
@@ -68,7 +67,7 @@ class Coding:
         background = self.cues.get(BACKGROUND, -1)
         self._coded = Coded(
             *(edges, of_row, taught, as_lists(present), sizes, as_lists(offered)),
-            *(0, len(self.outcomes), background),
+            *(0, len(self.outcomes) + 1, background),
         )
         people = np.arange(len(edges) - 1).repeat(np.diff(edges))
         met, self._times = np.unique(people * len(kinds) + of_row, return_counts=True)
@@ -87,6 +86,13 @@ class Coding:
             event if (kind.options if self.by_reward else kind.learn) else Event((), ())
             for event, kind in zip(seen, kinds, strict=True)
         ]
+
+    def _on_offer(self, kind: Kind, occurring: list[int]) -> list[int]:
+        """The outcomes offered or occurring. A spare number stands for any that never occurs."""
+        if not kind.options or self.learner.absent == "all":
+            return []
+        names = chain(*map(features, split_options(kind.options)))
+        return sorted({*occurring, *(self.outcomes.get(n, len(self.outcomes)) for n in names)})
 
     def _support_probes(self, kinds: Sequence[Kind], offers: list[list[str]]) -> list[list[Probe]]:
         pairs = [[(k.cues, option) for option in o] for k, o in zip(kinds, offers, strict=True)]

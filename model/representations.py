@@ -23,8 +23,8 @@ def background(events: Events) -> Iterator[Event]:
 def configural(events: Events, elements: bool = True) -> Iterator[Event]:
     """Give each compound of two or more cues a cue of its own: `light&tone`.
 
-    With `elements` the parts stay beside it (Rescorla 1973); without, it replaces them
-    (Pearce 1987). The background cue is no part of a compound.
+    With `elements` the parts stay beside it (Rescorla 1973); without, it replaces them, and
+    unlike in the learner `pearce`, nothing generalises. The background is no part of a compound.
     """
     for event in as_events(events):
         parts = sorted(set(event.cues) - {BACKGROUND})

@@ -75,3 +75,22 @@ def test_any_parameter_can_be_given_on_the_command_line(tmp_path, cuelab):
     assert cuelab(*command, "--value", "rate_absent=0.2").returncode == 0
     record = json.loads((tmp_path / "logs" / "sim001.json").read_bytes())
     assert record["details"]["rate_absent"] == 0.2
+
+
+BANDIT = """
+from cuelab.experiments import Option, Trial
+
+def schedule(settings, group, seed):
+    options, columns = (Option("left"), Option("right")), {"rewards": "-1|2"}
+    return [Trial("play", "", "", options=options, target="right", columns=columns)] * 30
+"""
+
+
+def test_learners_of_rewards_are_paid_for_their_own_choices(tmp_path):
+    (tmp_path / "bandit.py").write_text(BANDIT, encoding="utf-8")
+    simulate(tmp_path / "bandit.py", 4, learner="q-learning", out=tmp_path / "logs")
+    trials = read_trials(tmp_path / "logs")
+    assert (trials["reward"] == trials["choice"].map({"left": -1, "right": 2})).all()
+    assert trials["reward"].mean() > 1.5
+    with pytest.raises(InputError, match="q-learning learns from rewards"):
+        simulate("reversal", 1, learner="q-learning")

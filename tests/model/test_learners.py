@@ -146,6 +146,11 @@ def test_an_outcome_that_is_not_on_offer_can_be_left_alone(name):
     )
 
 
+def test_options_that_never_occur_narrow_the_outcomes_too():
+    sessions = trained("rescorla-wagner", (1, "A>x", "A"), options=["x|y", "z|w"], absent="offered")
+    assert final(sessions, "A", rate=0.5) == 0.5
+
+
 def test_divergence_at_a_stable_rate_is_reported():
     sessions = trained("van-hamme-wasserman", (1, "ABCD>x"), (200, "A>x", "B>x", "C>x", "D"))
     assert abs(final(sessions, "A", kappa=0.2)) < 2
