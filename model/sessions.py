@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike
 from .choice import LAPSE, RESPONSES, choose, draw
 from .errors import InputError
 from .learner import Learner
-from .limits import Divergence as Divergence
 from .parameters import LIMIT, Values, with_defaults
 from .ratings import RATING, draw_ratings, likeliest_rating, rating_probability, scales_of
 from .replay_loop import Choosing
