@@ -13,7 +13,8 @@ from ..tables.query import check_values, matches, query_columns
 from ..tables.trials import as_trials, is_simulated, score_choices
 from .people import answers_of, unasked
 from .plan import Plan
-from .scores import FROM_CHOICE, LEFT_OUT, caught_by, columns_of, counted, with_scores
+from .responses import FROM_CHOICE
+from .scores import LEFT_OUT, caught_by, columns_of, counted, with_scores
 
 
 class Step(NamedTuple):

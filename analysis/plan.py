@@ -1,171 +1,27 @@
 """A plan: what to exclude, which learners to fit, and which models to test. It runs no code."""
 
+import json
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 
 import pandas as pd
-from pydantic import (
-    Field,
-    PositiveFloat,
-    PositiveInt,
-    ValidationInfo,
-    field_validator,
-    model_validator,
-)
+from pydantic import Field, PositiveInt, ValidationInfo, field_validator, model_validator
 
 from ..experiments.design.plan_files import built_in_plans
 from ..model.errors import InputError
+from ..model.own_learner import Script
 from ..model.settings import Settings, read_toml
 from ..tables.query import query_columns
-from .fitting.spec import LearnerSpec
+from .fitting.spec import ALL, LearnerSpec, choose_specs, with_all
+from .plan_defaults import CHOICES, default_analyses
 from .plan_migration import to_format_2
+from .plan_parts import Analysis, Exclusions, Name, Rates, Score
 
+# The learners of a plan that names none.
 RIVALS = ("rescorla-wagner", "positive-only", "no-cue-competition", "counts")
-
-# Names become file names.
-Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
-
-
-class Score(Settings):
-    """A `summary` of each person's values `of` a column, on the `last` of the trials `where`.
-
-    `commonest` is the share that has the person's most frequent value. A query alone stands for
-    `where`.
-    """
-
-    of: str = "chose_target"
-    summary: Literal["mean", "median", "sd", "commonest"] = "mean"
-    where: str | None = None
-    last: PositiveInt | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_query(cls, given: Any) -> Any:
-        return {"where": given} if isinstance(given, str) else given
-
-
-class TrialRule(Settings):
-    """Leaves out the trials `where` a query holds, which can be given alone.
-
-    With `sds`, only those of them whose value `of` a column is so far from the person's mean.
-    """
-
-    where: str | None = None
-    of: str = "rt"
-    sds: PositiveFloat | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_query(cls, given: Any) -> Any:
-        return {"where": given} if isinstance(given, str) else given
-
-    @model_validator(mode="after")
-    def _says_what(self) -> Self:
-        if not self.sds and (not self.where or self.of != "rt"):
-            raise ValueError('give a query such as "rt < 0.2", or { of = "rt", sds = 3 }')
-        return self
-
-
-class Exclusions(Settings):
-    """Who is left out, and then which `trials`, each under its reason.
-
-    `unless` maps a reason to a query that must hold of each person.
-    """
-
-    pilots: bool = True
-    incomplete: bool = True
-    too_many_trials: bool = True
-    unless: dict[str, str] = {}
-    participants: dict[str, str] = {}
-    trials: dict[str, TrialRule] = {}
-
-
-class Effect(Settings):
-    """The differences between the levels of `factor`, at each combination of `by`.
-
-    They are averaged over the model's other factors. `meaning` names the effect in the findings.
-    `smallest` is the smallest effect of interest. `prior_sd` and `direction` state the prior for
-    a Bayes factor. An effect with none of these stands only in the tables.
-    """
-
-    factor: str
-    by: list[str] = []
-    meaning: str = ""
-    smallest: PositiveFloat | None = None
-    prior_sd: PositiveFloat | None = None
-    direction: Literal["either", "positive", "negative"] = "either"
-
-    @model_validator(mode="after")
-    def _direction_of_a_prior(self) -> Self:
-        if self.direction != "either" and not self.prior_sd:
-            raise ValueError("direction belongs to a prior, so give prior_sd too")
-        return self
-
-    @property
-    def is_weighed(self) -> bool:
-        """Whether the plan asks for evidence of its absence."""
-        return bool(self.smallest or self.prior_sd)
-
-    @property
-    def averaged(self) -> Self:
-        return self.model_copy(update={"by": []})
-
-
-class Assumed(Settings):
-    """Fixed effects, and the SDs of each group's random effects, to take as true for power."""
-
-    terms: dict[str, float]
-    sd: dict[str, list[float]]
-
-
-class Published(Settings):
-    """A paper's fixed effects, each as [estimate, standard error].
-
-    `sd` holds the SDs of each group's random effects. Only power analyses use them.
-    """
-
-    source: str
-    terms: dict[str, tuple[float, float]]
-    sd: dict[str, list[float]] = {}
-
-
-class Analysis(Settings):
-    """One mixed model. Should it fail, each of `simpler` is tried in turn."""
-
-    name: Name
-    title: str = ""
-    note: str = ""
-    formula: str
-    family: Literal["binomial", "gaussian", "ordinal"] = "binomial"
-    simpler: list[str] = []
-    where: str | None = None
-    effects: list[Effect] = []
-    key: list[str] = []
-    also_test: list[str] = []
-    compare: bool = False
-    published: Published | None = None
-    assumed: Assumed | None = None
-
-    @property
-    def formulas(self) -> list[str]:
-        return [self.formula, *self.simpler]
-
-    @property
-    def is_shown_in_full(self) -> bool:
-        """Whether it gets findings and figures unasked. A side analysis of choices does not."""
-        return self.compare or self.family != "binomial"
-
-
-class Rates(Settings):
-    """How often `event` is true of a choice, along `x`, in a panel for each value of `panels`."""
-
-    name: Name
-    title: str = ""
-    event: str = "chose_target == 1"
-    label: str = "proportion choosing the target"
-    where: str | None = None
-    x: str
-    panels: list[str] = []
+# Of all learners, so many get cohorts besides the plan's first.
+LEADERS = 3
 
 
 class Plan(Settings):
@@ -182,10 +38,8 @@ class Plan(Settings):
     learners: list[LearnerSpec] = Field(
         default=[LearnerSpec(learner=n) for n in RIVALS], min_length=1, validate_default=True
     )
-    analyses: list[Analysis] = Field(
-        default=[Analysis(name="main", formula="chose_target ~ 1 + (1|participant)", compare=True)],
-        min_length=1,
-    )
+    leaders: PositiveInt | None = None
+    analyses: list[Analysis] = Field(default=[CHOICES], min_length=1)
     rates: list[Rates] = []
     weights: list[tuple[str, str]] = []
     curves: bool = True
@@ -243,6 +97,28 @@ class Plan(Settings):
             analyses = [a.model_copy(update={"where": both(a.where, where)}) for a in self.analyses]
         return self.model_copy(update={"analyses": analyses})
 
+    def with_learners(self, names: Sequence[str | Path]) -> Self:
+        """With those named, if any: by a label in the plan, a name, a script's path, or "all"."""
+        if not names:
+            return self
+        chosen = with_all(self.learners, [str(name) for name in names])
+        specs = choose_specs(self.learners, chosen, default_scored=self.scored)
+        labels = [spec.label for spec in specs]
+        if twice := [label for label in labels if labels.count(label) > 1]:
+            raise InputError(f"Two learners are called {twice[0]}. Rename one of the scripts.")
+        leaders = self.leaders or (LEADERS if ALL in names else None)
+        return self.model_copy(update={"learners": specs, "leaders": leaders})
+
+    @property
+    def scripts(self) -> list[Script]:
+        """A lab's own learners, which only a command or a caller can add."""
+        return [spec.learner for spec in self.learners if isinstance(spec.learner, Script)]
+
+    def without_scripts(self) -> Self:
+        """The plan as a file can hold it."""
+        rest = [spec for spec in self.learners if not isinstance(spec.learner, Script)]
+        return self.model_copy(update={"learners": rest or Plan(scored=self.scored).learners})
+
 
 def both(first: str | None, second: str | None) -> str | None:
     """The query that holds where both do."""
@@ -250,29 +126,42 @@ def both(first: str | None, second: str | None) -> str | None:
 
 
 def load_plan(plan: str | Path | Plan | None = None, trials: pd.DataFrame | None = None) -> Plan:
-    """A plan from a TOML file or by a built-in paradigm's name.
+    """A plan from a TOML file, a report's plan.json, or by a built-in paradigm's name.
 
     Without either, the built-in plan of the paradigm that made `trials`, or else the defaults.
     A plan of format 1 keeps its meaning.
     """
-    made_by = str(trials["paradigm"].iloc[0]) if trials is not None and "paradigm" in trials else ""
+    made_by = _paradigm(trials)
     if plan is None:
-        return load_plan(made_by) if made_by in built_in_plans() else _default_plan(trials)
+        if made_by in built_in_plans():
+            return load_plan(made_by)
+        return Plan(format_version=2, analyses=default_analyses(trials))
     if not isinstance(plan, Plan):
-        plan = Plan.checked(read_toml(plan_file(plan)), plan)
+        plan = Plan.checked(_read(plan_file(plan)), plan)
     stated = plan.model_dump(exclude_unset=True)
     changes = to_format_2(stated, trials, made_by)
     return Plan.checked(stated | changes, "The plan") if changes else plan
 
 
-def _default_plan(trials: pd.DataFrame | None) -> Plan:
-    """A table without choices gets the mean of its ratings, or else of its response times."""
-    if trials is not None and "choice" in trials and (trials["choice"] == "").all():
-        for name in ("rating", "rt"):
-            if name in trials and trials[name].notna().any():
-                formula = f"{name} ~ 1 + (1|participant)"
-                return Plan(format_version=2).with_flags(formula, None, "gaussian")
-    return Plan(format_version=2)
+def plan_to_report(
+    plan: str | Path | Plan | None, trials: pd.DataFrame, learners: Sequence[str | Path] = ()
+) -> Plan:
+    """`load_plan`, with any `learners` for its own. A study without any plan meets them all."""
+    planned = plan is not None or _paradigm(trials) in built_in_plans()
+    return load_plan(plan, trials).with_learners(learners or ([] if planned else [ALL]))
+
+
+def _paradigm(trials: pd.DataFrame | None) -> str:
+    return str(trials["paradigm"].iloc[0]) if trials is not None and "paradigm" in trials else ""
+
+
+def _read(path: Path) -> dict[str, Any]:
+    if path.suffix.lower() != ".json":
+        return read_toml(path)
+    try:
+        return json.loads(path.read_bytes())
+    except (OSError, ValueError) as error:
+        raise InputError(f"{path} cannot be read as JSON: {error}.") from None
 
 
 def plan_file(plan: str | Path) -> Path:

@@ -12,12 +12,12 @@ from .fitting.replaying import options_of
 from .fitting.spec import LearnerSpec
 from .mixed.formula import Formula, parse_formula
 from .mixed.response import response_column, response_numbers
-from .plan import Score, TrialRule, both
+from .plan import both
+from .plan_parts import Score, TrialRule
+from .responses import POSITION, from_response
 
 # The column that `exclude` adds if the plan has rules on trials: 1 on each that they leave out.
 LEFT_OUT = "left_out_by_plan"
-POSITION = "choice_position"
-FROM_CHOICE = ("choice", "chose_target", "chose_competitor", POSITION)
 
 
 def counted(table: pd.DataFrame) -> np.ndarray:
@@ -63,10 +63,10 @@ def _score(table: pd.DataFrame, score: Score) -> pd.Series:
 
 def caught_by(rule: TrialRule, table: pd.DataFrame) -> np.ndarray:
     """The rows that `rule` leaves out, among those that are still counted."""
-    if set(map(bare_name, columns_of(rule))) & set(map(bare_name, FROM_CHOICE)):
+    if set(map(bare_name, columns_of(rule))) & set(map(bare_name, from_response(table))):
         raise InputError(
-            f'"{rule.where or rule.of}" depends on the choice, and simulated cohorts choose for '
-            "themselves. Put it in an analysis's `where`, which is applied to each cohort afresh."
+            f'"{rule.where or rule.of}" depends on the choice or rating, and simulated cohorts '
+            "give their own. Put it in an analysis's `where`, which is applied to each afresh."
         )
     rows = counted(table)
     if rule.where:

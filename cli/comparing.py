@@ -30,6 +30,13 @@ def report(
     data: Data,
     out: OutFolder,
     plan: PlanFile = None,
+    learner: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="all, a learner's name or label, or a .py script. May be repeated. "
+            "Default: the plan's, or without a plan, all."
+        ),
+    ] = None,
     formula: Formula = None,
     family: Family = None,
     where: Where = None,
@@ -37,13 +44,14 @@ def report(
     encoding: Encoding = None,
     cluster: Cluster = None,
 ) -> None:
-    """Compare people's choices with the learners', in one page."""
+    """Compare people's choices and ratings with the learners', in one page."""
     from ..analysis.report.building import write_report
 
     tables = write_report(
         data,
         out,
         plan=plan,
+        learners=learner or (),
         formula=formula,
         family=family,
         where=where,

@@ -83,6 +83,8 @@ class Theory:
         Values that `learn` uses, whatever it is given.
     equilibrium
         Where slow learning ends, if `equilibrium` can solve for it.
+    with_competition
+        The learner that differs from it only in that cues compete. A report compares the two.
     """
 
     parameters: Sequence[Parameter]
@@ -102,6 +104,7 @@ class Theory:
     weights_only: bool = False
     corpus_values: Mapping[str, float] = field(default_factory=dict)
     equilibrium: Literal["regression", "regression where present", "share", "count"] | None = None
+    with_competition: str | None = None
 
     def loads(self, salience: np.ndarray, cues: np.ndarray, edges: np.ndarray) -> np.ndarray:
         """The load of each trial, whose cues are `cues[edges[t]:edges[t + 1]]`."""

@@ -14,7 +14,7 @@ from ..mixed.inference import mean_rows
 from ..mixed.results import MixedFit
 from ..mixed.significance import JointTest
 from ..mixed.slopes import is_curved, sloped_column
-from ..plan import Effect
+from ..plan_parts import Effect
 from .models import Model, cell_labels
 
 ALPHA = 0.05

@@ -1,13 +1,13 @@
 """A model's estimated means and effects, for participants, learners and the paper alike."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial
 from itertools import product
 
 import numpy as np
 import pandas as pd
 
-from ...experiments.design.simulation import choice_cells
+from ...experiments.design.simulation import answered
 from ...model.streams import random_stream
 from ...tables.query import query_columns
 from ...tables.trials import score_choices
@@ -15,7 +15,8 @@ from ..fitting.fit import LearnerFit
 from ..mixed.inference import mean_rows
 from ..mixed.results import MixedFit
 from ..parallel.runner import run_each
-from ..plan import Analysis, Effect, Plan, Published
+from ..plan import Plan
+from ..plan_parts import Analysis, Effect, Published
 from ..scores import LEFT_OUT, columns_of, with_scores
 from .cohorts import Draws, spread
 from .effects import compared_cells, effect_table, partners
@@ -31,13 +32,9 @@ def cell_estimates(
     """The mean in each cell of `factors`, by `source`: value, low and high."""
     people = _people(fit, factors, {})
     cells = people.iloc[:, : len(factors)]
-    others = _combined(cells, mean_rows(fit, factors, {}), fit, draws, published)
-    numbers = ["value", "low", "high"]
-    others = [
-        other.assign(**{n: fit.mean(other[n].to_numpy()) for n in numbers if n in other})
-        for other in others
-    ]
-    return pd.concat([people, *others], ignore_index=True)
+    means = {label: cohorts.means(factors) for label, cohorts in draws.items()}
+    paper = fit.mean(mean_rows(fit, factors, {}) @ published_for(fit, published).to_numpy())
+    return pd.concat([people, *_beside(cells, means, paper)], ignore_index=True)
 
 
 def effect_estimates(
@@ -47,25 +44,21 @@ def effect_estimates(
     tests = effect_table(fit, effect).rename(columns={"estimate": "value"})
     terms = (tests["contrast"] + " at " + tests["at"]).str.removesuffix(" at ").to_frame("term")
     people = terms.assign(source=OBSERVED).join(tests[["value", "low", "high"]])
-    others = _combined(terms, compared_cells(fit, effect)[1], fit, draws, published)
-    return pd.concat([people, *others], ignore_index=True)
+    rows = compared_cells(fit, effect)[1]
+    contrasts = {label: cohorts.contrasts(rows) for label, cohorts in draws.items()}
+    paper = rows @ published_for(fit, published).to_numpy()
+    return pd.concat([people, *_beside(terms, contrasts, paper)], ignore_index=True)
 
 
-def _combined(
-    labels: pd.DataFrame,
-    rows: np.ndarray,
-    fit: MixedFit,
-    draws: Mapping[str, Draws],
-    published: Published | None,
-) -> list[pd.DataFrame]:
-    """`rows` times the fixed effects of each learner's cohorts, and times the published ones."""
-    tables = []
-    for label, cohorts in draws.items():
-        value, low, high = spread(cohorts.estimates[:, : rows.shape[1]] @ rows.T)
-        tables.append(labels.assign(source=label, value=value, low=low, high=high))
-    if (coefficients := published_for(fit, published)).notna().all():
-        tables.append(labels.assign(source=PUBLISHED, value=rows @ coefficients.to_numpy()))
-    return tables
+def _beside(
+    labels: pd.DataFrame, drawn: Mapping[str, np.ndarray], published: np.ndarray
+) -> Iterator[pd.DataFrame]:
+    """The mean and range of each learner's cohorts, and any published values."""
+    for label, cohorts in drawn.items():
+        value, low, high = spread(cohorts)
+        yield labels.assign(source=label, value=value, low=low, high=high)
+    if not np.isnan(published).any():
+        yield labels.assign(source=PUBLISHED, value=published)
 
 
 def published_for(fit: MixedFit, published: Published | None, column: int = 0) -> pd.Series:
@@ -99,7 +92,7 @@ def score_trend(
     factors = [*partners(fit, score), score]
     people = _people(fit, factors, at)
     items = list(product(range(TREND_COHORTS), learners))
-    more = ["options", "target", "competitor", LEFT_OUT]
+    more = ["options", "target", "competitor", "learn", "rewards", LEFT_OUT]
     more += query_columns(model.analysis.where or "trial").union(
         *map(columns_of, plan.scores.values())
     )
@@ -127,8 +120,8 @@ def _trend(
     item: tuple[int, str],
 ) -> pd.DataFrame | None:
     run, label = item
-    chosen = choice_cells(table["options"], learners[label].draw_choices(random_stream(seed, run)))
-    cohort = with_scores(score_choices(table.assign(choice=chosen)), plan.scores)
+    cohort = answered(table, learners[label].draw_responses(random_stream(seed, run)))
+    cohort = with_scores(score_choices(cohort), plan.scores)
     fit = fit_analysis(analysis, cohort, plan).fit
     return _people(fit, factors, at).assign(source=label) if fit else None
 

@@ -8,6 +8,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from ...model.responses import Responses
 from ...model.streams import random_stream
 from ...tables.columns import bare_name, find_column
 from ..fitting.fit import LearnerFit
@@ -62,14 +63,15 @@ def joint_model(
     taken = map(bare_name, table.columns)
     source = "source_of_choice" if "source" in taken else "source"
     departure = f"{source}observed"
-    first = next(iter(learners.values())).draw_choices(random_stream(seed, 0))
+    first = next(iter(learners.values())).draw_responses(random_stream(seed, 0))
     rows = model_columns(table, [formula.text], plan).iloc[model.measure.rows]
     data = pd.concat([rows, rows], ignore_index=True)
     data[source] = pd.Categorical.from_codes(
         np.repeat([0, 1], len(rows)), pd.Index(["simulated", "observed"])
     )
-    data[find_column(data, formula.response)] = _responses(model, first)
-    reference, tried = first_that_fits(joint_formulas(formula, source), data, plan)
+    data[find_column(data, formula.response_columns[0])] = _responses(model, first)
+    family = model.observed.family.name
+    reference, tried = first_that_fits(joint_formulas(formula, source), data, plan, family)
     if reference is None:
         return Joint(tried, pd.DataFrame())
     items = list(product(range(plan.joint_draws), learners))
@@ -97,8 +99,8 @@ def joint_model(
     return Joint(tried, summary.reset_index())
 
 
-def _responses(model: Refitter, chosen: np.ndarray) -> np.ndarray:
-    return np.concatenate([model.measure.of(chosen), model.observed.response])
+def _responses(model: Refitter, drawn: Responses) -> np.ndarray:
+    return np.concatenate([model.values(drawn), model.observed.response])
 
 
 def _draw(
@@ -109,5 +111,6 @@ def _draw(
     item: tuple[int, str],
 ) -> pd.DataFrame:
     run, label = item
-    fit = reference.refit(_responses(model, learners[label].draw_choices(random_stream(seed, run))))
+    drawn = learners[label].draw_responses(random_stream(seed, run))
+    fit = reference.refit(_responses(model, drawn))
     return fit.coefficients().assign(penalised=fit.penalised)

@@ -16,8 +16,11 @@ from ..mixed.nested import likelihood_ratio
 from ..mixed.results import MixedFit
 from ..mixed.significance import JointTest
 from ..people import unasked
-from ..plan import Analysis, Plan
+from ..plan import Plan
+from ..plan_parts import Analysis
 from ..scores import counted
+
+ESTIMATORS = {"ml": "maximum likelihood", "reml": "REML", "penalised": "penalised"}
 
 
 @dataclass(frozen=True)

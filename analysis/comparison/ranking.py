@@ -3,21 +3,26 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import logit
 
-from ...tables.columns import only_columns
+from ...model.ratings import scales_of
+from ...model.responses import RATING_COLUMNS, numbers
 from ..fitting.fit import LearnerFit
-from ..fitting.ranking import heldout_losses, rank_by_losses
+from ..fitting.ranking import heldout_losses, lead, rank_by_losses
 from ..fitting.replaying import options_of, pick
 from ..parallel.runner import run_each
 from ..plan import Plan
+from ..responses import asks_for_rating
 from .models import first_that_fits, model_columns
 
 # Keeps log-odds finite where a learner with no lapses is certain.
 LEAST_PROBABILITY = 1e-6
+# Learners that make the same predictions still differ a little, by where their searches stopped.
+LEAST_GAIN = 1.0
 SLOPE = {"estimate": "slope"} | {n: f"slope_{n}" for n in ("se", "df", "p", "p_wald")}
 
 
@@ -25,11 +30,13 @@ SLOPE = {"estimate": "slope"} | {n: f"slope_{n}" for n in ("se", "df", "p", "p_w
 class Ranking:
     """The negative log-likelihood of each row (`losses`) and participant (`people`), by learner.
 
-    `guessing` holds the same for choosing at random. `table` ranks the learners, best first.
-    `calibration` has observed against predicted rates.
+    `guessing` holds the same for responding at random, and `rated` marks the rows that are
+    ratings. `table` ranks the learners, best first. `calibration` has observed against predicted
+    rates of choosing the target.
     """
 
     losses: pd.DataFrame
+    rated: np.ndarray
     people: pd.DataFrame
     guessing: pd.Series
     trials: pd.Series
@@ -37,44 +44,83 @@ class Ranking:
     calibration: pd.DataFrame
     tried: pd.DataFrame
 
+    @property
+    def above_guessing(self) -> list[str]:
+        """The learners that predict clearly better than guessing does, best first."""
+        order = self.table["learner"]
+        return [name for name in order if is_clear(*lead(self.people[name], self.guessing)[:2])]
+
+
+def is_clear(gain: Any, low: Any) -> Any:
+    """Whether a gain in log-likelihood, with this lower end of its interval, is worth stating."""
+    return (low > 0) & (gain > LEAST_GAIN)
+
 
 def rank_learners(
     table: pd.DataFrame, learners: Mapping[str, LearnerFit], plan: Plan, cluster: str | None
 ) -> Ranking | None:
     """Compare the learners on the trials that scored all of them. None for a single person."""
-    rows = np.logical_and.reduce([fit.scored for fit in learners.values()])
-    data = only_columns(table, ["participant", "options", "choice", "target", "chose_target"])[rows]
-    if data["participant"].nunique() < 2:
+    by_row = heldout_losses(learners.values())
+    rows = by_row.index.to_numpy()
+    names, rated = table["participant"].iloc[rows], asks_for_rating(table)[rows]
+    if names.nunique() < 2:
         return None
-    target, limits = options_of(data, "target"), (LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
+    by_person = by_row.groupby(names, sort=False)
+    people = by_person.sum()
+    ranks = rank_by_losses(people)
+    if 0 < rated.sum() < len(rated):
+        for kind, some in (("choices", ~rated), ("ratings", rated)):
+            ranks[f"heldout_{kind}"] = ranks["learner"].map(by_row[some].sum())
+    ordered = {label: learners[label] for label in ranks["learner"]}
+    slopes, calibration, tried = _choices_of_target(table, rows[~rated], ordered, plan, cluster)
+    guessing = pd.Series(np.log(_alternatives(table)[rows]), rows).groupby(names, sort=False).sum()
+    return Ranking(
+        by_row,
+        rated,
+        people,
+        guessing,
+        by_person.size(),
+        ranks.join(slopes),
+        calibration,
+        tried,  # type: ignore
+    )
+
+
+def _alternatives(table: pd.DataFrame) -> np.ndarray:
+    """The number of each row's options, or of the points of its scale."""
+    counts, rated = table["options"].str.count(r"\|").to_numpy() + 1.0, asks_for_rating(table)
+    if rated.any():
+        ratings, least, most = (numbers(table[name])[rated] for name in RATING_COLUMNS)
+        people = pd.factorize(table["participant"])[0][rated]
+        counts[rated] = scales_of(least, most, ratings, people).steps + 1
+    return counts
+
+
+def _choices_of_target(
+    table: pd.DataFrame,
+    rows: np.ndarray,
+    learners: Mapping[str, LearnerFit],
+    plan: Plan,
+    cluster: str | None,
+) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """Each learner's held-out predictions against the choices: slopes, bins, and models tried."""
+    target, limits = options_of(table, "target")[rows], (LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
+    if (target < 0).all():
+        return pd.DataFrame(), pd.DataFrame(), pd.DataFrame()
     predictions = {
         label: pick(fit.heldout_probabilities[rows].clip(*limits), target)
         for label, fit in learners.items()
     }
-    by_row = heldout_losses(learners.values()).set_axis(data.index)
-    by_person = by_row.groupby(data["participant"], sort=False)
-    people = by_person.sum()
-    ranks = rank_by_losses(people)
-    order = ranks["learner"].tolist()
-    task = partial(
-        _regression, model_columns(table, plan.trial_by_trial, plan)[rows], predictions, plan
-    )
-    regressions = run_each(task, order, label="Predicting single trials", cluster=cluster)
-    ranks = ranks.join(pd.DataFrame(numbers for numbers, _ in regressions))
-    tried = pd.DataFrame(
-        [
-            (label, *row)
-            for label, (_, rows) in zip(order, regressions, strict=True)
-            for row in rows
-        ],
-        columns=["learner", "formula", "result"],
-    )
+    data = model_columns(table, plan.trial_by_trial, plan).iloc[rows]
+    task = partial(_regression, data, predictions, plan)
+    found = run_each(task, list(learners), label="Predicting single trials", cluster=cluster)
+    tried = [(label, *row) for label, (_, own) in zip(learners, found, strict=True) for row in own]
     calibration = pd.concat(
-        _calibration(p, data["chose_target"].to_numpy()).assign(learner=label)
+        _calibration(p, table["chose_target"].to_numpy()[rows]).assign(learner=label)
         for label, p in predictions.items()
     )
-    guessing = np.log(data["options"].str.count(r"\|") + 1).groupby(data["participant"]).sum()
-    return Ranking(by_row, people, guessing, by_person.size(), ranks, calibration, tried)  # type: ignore
+    slopes = pd.DataFrame(slope for slope, _ in found)
+    return slopes, calibration, pd.DataFrame(tried, columns=["learner", "formula", "result"])
 
 
 def _regression(

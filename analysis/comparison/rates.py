@@ -1,4 +1,4 @@
-"""Plain choice rates, cell by cell, of people and of learners."""
+"""Plain rates of a response, cell by cell, of people and of learners."""
 
 import math
 from dataclasses import dataclass
@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
+from ...model.responses import Responses
 from ...tables.columns import find_column
-from ..plan import Rates
-from .measures import Measure, Measures
+from ..plan_parts import Rates
+from .measures import ChoiceMeasure, Measure, Measures
 
 MOST_POINTS = 32
 
@@ -23,20 +24,26 @@ class RateCells:
     cell: np.ndarray
     labels: pd.DataFrame
 
-    def of(self, chosen: np.ndarray) -> np.ndarray:
-        """Each cell's rate, given the option chosen on every trial."""
-        values = self.measure.of(chosen)
+    @property
+    def is_along_number(self) -> bool:
+        return self.labels.dtypes.iloc[-1].kind in "iuf"
+
+    def of(self, responses: Responses) -> np.ndarray:
+        """Each cell's rate, given the response on every trial."""
+        values = self.measure.of(responses)
         return self._ratio(np.nan_to_num(values), ~np.isnan(values))
 
     def expected(self, probabilities: np.ndarray) -> np.ndarray:
-        """Each cell's rate, given each option's probability on every trial."""
+        """Each cell's rate, given each option's probability on every trial. NaN for ratings."""
+        if not isinstance(self.measure, ChoiceMeasure):
+            return np.full(len(self.labels), np.nan)
         values, chances = self.measure.values, probabilities[self.measure.rows]
         counted = chances * ~np.isnan(values)
         return self._ratio((counted * np.nan_to_num(values)).sum(axis=1), counted.sum(axis=1))
 
-    def observed(self, chosen: np.ndarray, people: np.ndarray) -> pd.DataFrame:
+    def observed(self, responses: Responses, people: np.ndarray) -> pd.DataFrame:
         """The rates, with 95% intervals that treat each person as one cluster of trials."""
-        rate, values = self.of(chosen), self.measure.of(chosen)
+        rate, values = self.of(responses), self.measure.of(responses)
         errors = pd.Series(values - rate[self.cell]).dropna()
         keys = [self.cell[errors.index], people[self.measure.rows][errors.index]]
         by_person = (errors.groupby(keys).sum() ** 2).groupby(level=0)
@@ -52,7 +59,7 @@ class RateCells:
 
 
 def cut_into_cells(rates: Rates, table: pd.DataFrame, measures: Measures) -> RateCells | None:
-    """None if no trial with a choice is selected. A long numeric x is pooled into equal bins."""
+    """None if no trial with a response is selected. A long numeric x is pooled into equal bins."""
     measure = measures.event(rates.event, rates.where)
     names = [find_column(table, name) for name in (*rates.panels, rates.x)]
     if not len(measure.rows):

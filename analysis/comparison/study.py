@@ -1,33 +1,34 @@
 """The whole comparison of one study, in the order in which it is made."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from ...model.errors import InputError
+from ...model.responses import Responses
 from ...model.streams import random_stream
 from ...tables.columns import bare_name, check_spelling, column_name, find_column, only_columns
 from ...tables.problems import listing
 from ...tables.query import check_values, query_columns, select
 from ...tables.trials import as_trials, is_simulated, score_choices
 from ..exclusions import exclude
-from ..fitting.fit import LearnerFit, by_content, fit_learner, fitted_columns
-from ..fitting.replaying import options_of
+from ..fitting.fit import LearnerFit, by_content
 from ..mixed.formula import parse_formula
-from ..parallel.runner import run_each
+from ..mixed.results import MixedFit
 from ..people import unasked, with_answers
-from ..plan import Analysis, Plan
-from ..scores import FROM_CHOICE, counted, scoring_counted, with_scores
+from ..plan import Plan
+from ..plan_parts import Analysis
+from ..responses import FROM_CHOICE, from_response, observed_responses
+from ..scores import counted, with_scores
 from .cohorts import Draws, refitter, simulate_cohorts, spread
+from .contest import Contest, hold_contest
 from .defaults import with_defaults
 from .effects import effects_of
 from .estimates import OBSERVED
 from .joint import Joint, joint_model
-from .measures import CHOICE_RESPONSES, Measures
+from .measures import Measures, is_drawn
 from .models import Model, fit_analysis
-from .ranking import Ranking, rank_learners
 from .rates import RateCells, cut_into_cells
 
 
@@ -35,7 +36,7 @@ from .rates import RateCells, cut_into_cells
 class Comparison:
     """`table` holds the trials that were kept. `draws` and `joint` are keyed by analysis.
 
-    Without choices there are no `learners`.
+    Without choices or ratings, the `contest` is empty.
     """
 
     plan: Plan
@@ -43,11 +44,10 @@ class Comparison:
     table: pd.DataFrame
     excluded: pd.DataFrame
     models: list[Model]
-    learners: dict[str, LearnerFit]
+    contest: Contest
     draws: dict[str, dict[str, Draws]]
     rates: list[tuple[RateCells, pd.DataFrame]]
     joint: dict[str, Joint]
-    ranking: Ranking | None
 
     @property
     def simulated(self) -> bool:
@@ -72,7 +72,7 @@ def take_sample(trials: pd.DataFrame, people: pd.DataFrame | None, plan: Plan) -
         if not (is_simulated(everyone) and unasked(everyone, query_columns(query))):
             check_values(everyone, query)
     kept = with_scores(with_answers(score_choices(kept), people), plan.scores)
-    responses = options_of(kept, "choice")
+    responses = observed_responses(kept).choices
     if (responses < 0).all():
         names = parse_formula(plan.analyses[0].formula).response_columns
         if set(map(column_name, names)) & set(FROM_CHOICE):
@@ -90,34 +90,29 @@ def compare(sample: Sample, seed: int = 0, cluster: str | None = None) -> Compar
     """Fit the plan's models to people and to simulated cohorts, apart and together."""
     random_stream(seed)  # refuses a bad seed
     plan, table, excluded = sample.plan, sample.table, sample.excluded
-    chosen = options_of(table, "choice")
-    models = _fit_analyses(table, plan)
+    observed, models = observed_responses(table), _fit_analyses(table, plan)
     plan = with_defaults(plan, table, models[0])
-    if (chosen < 0).all():
-        return Comparison(plan, seed, table, excluded, models, {}, {}, [], {}, None)
-    measures = Measures(table, (chosen >= 0) & counted(table))
+    if not observed.given.any():
+        return Comparison(plan, seed, table, excluded, models, Contest(), {}, [], {})
+    measures = Measures(table, observed.given & counted(table))
     cells = [c for rates in plan.rates if (c := cut_into_cells(rates, table, measures))]
-    specs = scoring_counted(plan.learners, table)
-    task = partial(fit_learner, fitted_columns(table, specs))
-    fits = run_each(task, specs, label="Fitting learners")
-    learners = {fit.spec.label: fit for fit in fits}
-
+    contest = hold_contest(table, plan, cluster)
+    drawn = contest.drawn
     compared = {
-        model.analysis.name: refitter(model.fit, model.analysis.where, measures, chosen, plan)
+        model.analysis.name: refitter(model.fit, model.analysis.where, measures, observed, plan)
         for model in models
-        if model.fit and model.analysis.compare and _follows_from_choices(model, plan)
+        if drawn and model.fit and model.analysis.compare and _can_refit(model.fit, table, plan)
     }
-    draws, rate_draws = simulate_cohorts(learners, compared, cells, plan.cohorts, seed, cluster)
+    draws, rate_draws = simulate_cohorts(drawn, compared, cells, plan.cohorts, seed, cluster)
     rates = [
-        (each, _rate_table(each, chosen, table, learners, drawn))
-        for each, drawn in zip(cells, rate_draws, strict=True)
+        (each, _rate_table(each, observed, table, contest.fits, own))
+        for each, own in zip(cells, rate_draws, strict=True)
     ]
     joint = {
-        name: joint_model(model, table, learners, plan, seed, cluster)
+        name: joint_model(model, table, drawn, plan, seed, cluster)
         for name, model in compared.items()
     }
-    ranking = rank_learners(table, learners, plan, cluster)
-    return Comparison(plan, seed, table, excluded, models, learners, draws, rates, joint, ranking)
+    return Comparison(plan, seed, table, excluded, models, contest, draws, rates, joint)
 
 
 def _fit_analyses(table: pd.DataFrame, plan: Plan) -> list[Model]:
@@ -146,31 +141,25 @@ def _fit_unless_unasked(analysis: Analysis, table: pd.DataFrame, plan: Plan) -> 
     return fit_analysis(analysis, table, plan)
 
 
-def _follows_from_choices(model: Model, plan: Plan) -> bool:
+def _can_refit(fit: MixedFit, table: pd.DataFrame, plan: Plan) -> bool:
     """Whether a cohort changes the model's response, and nothing else in its design."""
-    formula = model.fit.design.formula if model.fit else None
-    return bool(
-        formula
-        and model.analysis.family == "binomial"
-        and formula.response.lower() in CHOICE_RESPONSES
-        and {*map(bare_name, formula.columns[1:])}.isdisjoint(
-            map(bare_name, [*plan.scores, *FROM_CHOICE])
-        )
-    )
+    formula, changing = fit.design.formula, map(bare_name, [*plan.scores, *from_response(table)])
+    unchanged = {*map(bare_name, formula.columns[1:])}.isdisjoint(changing)
+    return unchanged and is_drawn(formula, fit.family.name, table)
 
 
 def _rate_table(
     cells: RateCells,
-    chosen: np.ndarray,
+    responses: Responses,
     table: pd.DataFrame,
     learners: dict[str, LearnerFit],
     drawn: dict[str, np.ndarray],
 ) -> pd.DataFrame:
     """A row for each cell and source. A learner's `pooled` rate is its pooled fit's prediction."""
-    observed = cells.observed(chosen, pd.factorize(table["participant"])[0])
-    tables = [observed.assign(source=OBSERVED)]
+    observed = cells.observed(responses, pd.factorize(table["participant"])[0])
+    tables = [observed.assign(source=OBSERVED, pooled=np.nan)]
     for label, fit in learners.items():
-        value, low, high = spread(drawn[label])
+        value, low, high = spread(drawn[label]) if label in drawn else [np.nan] * 3
         pooled = cells.expected(fit.probabilities)
         tables.append(observed.assign(source=label, value=value, low=low, high=high, pooled=pooled))
     return pd.concat(tables)[["source", "trials", "value", "low", "high", "pooled"]]

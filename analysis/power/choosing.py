@@ -54,7 +54,7 @@ def model_truth(
     else:
         raise InputError(
             "The plan has no published estimates with SDs. Use --truth assumed with "
-            "[analyses.assumed], --truth pilot with --pilot DATA, or for choices --truth model."
+            "[analyses.assumed], --truth pilot with --pilot DATA, or a learner with --truth model."
         )
     scaled = {
         term: b * scale if term in analysis.key else b for term, b in truth.coefficients.items()
@@ -65,12 +65,12 @@ def model_truth(
 def learner_truth(
     plan: Plan,
     pilot: pd.DataFrame | None,
-    learner: str | None,
+    learner: str | Path | None,
     values: Mapping[str, float],
     spread: float,
 ) -> LearnerTruth:
     """One of the plan's learners or any other, with given parameters or those of `pilot`."""
-    names = [learner or plan.learners[0].label]
+    names = [str(learner or plan.learners[0].label)]
     [spec] = choose_specs(plan.learners, names, default_scored=plan.scored)
     if pilot is not None:
         if values:

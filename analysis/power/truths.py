@@ -9,20 +9,22 @@ import pandas as pd
 from ...experiments.design.paradigm import Paradigm
 from ...experiments.design.schedule import ParadigmSettings
 from ...experiments.design.simulation import cohort, draw_people, sessions_for
-from ...model.choice import draw
 from ...model.errors import InputError
 from ...model.parameters import Values, with_defaults
 from ...tables.query import matches
 from ...tables.trials import score_choices
-from ..comparison.measures import CHOICE_RESPONSES, Measure, Measures
+from ..comparison.measures import ChoiceMeasure, Measure, Measures, is_drawn
 from ..comparison.models import model_columns
+from ..fitting.diverging import draw_stable
 from ..fitting.fit import LearnerFit
 from ..fitting.spec import LearnerSpec
 from ..mixed.fitting import assume_model
 from ..mixed.formula import Formula, parse_formula
 from ..mixed.results import MixedFit, MixedModel
 from ..people import unasked
-from ..plan import Plan, TrialRule
+from ..plan import Plan
+from ..plan_parts import TrialRule
+from ..responses import CHOICE_SCORES
 from ..scores import caught_by, columns_of
 
 SAMPLED_PEOPLE = 32
@@ -47,9 +49,9 @@ class Study:
         asked = np.ones(len(table), bool)
         for rule in self.rules_on_design(table).values():
             asked &= ~caught_by(rule, table)
-        response = parse_formula(analysis.formula).response
-        if response.lower() in CHOICE_RESPONSES:
-            measure = Measures(table, asked).response(response, analysis.where)
+        formula = parse_formula(analysis.formula)
+        if is_drawn(formula, analysis.family, table):
+            measure = Measures(table, asked).response(formula.response_columns[0], analysis.where)
         else:
             measure = _other_response(table, asked, analysis.formula, analysis.where)
         if not len(measure.rows):
@@ -71,7 +73,7 @@ def unscheduled(table: pd.DataFrame, names: Collection[str]) -> list[str]:
     empty = [
         name for name in RESPONSES if name in names and name not in table.dropna(axis=1, how="all")
     ]
-    return [*empty, *unasked(table, set(names) - {*empty, *CHOICE_RESPONSES})]
+    return [*empty, *unasked(table, set(names) - {*empty, *CHOICE_SCORES})]
 
 
 def _other_response(
@@ -85,7 +87,7 @@ def _other_response(
     for chosen in Measures(table, asked).if_chosen:
         selected |= matches(chosen, where) if where else True
     rows = np.flatnonzero(asked & selected & (scaled if rated else offered | scaled))
-    return Measure(rows, np.empty((len(rows), 0)))
+    return ChoiceMeasure(rows, np.empty((len(rows), 0)))
 
 
 def sample_schedules(paradigm: Paradigm, settings: ParadigmSettings) -> pd.DataFrame:
@@ -147,29 +149,30 @@ class ModelTruth:
 
 @dataclass(frozen=True)
 class LearnerTruth:
-    """Choices come from learners who differ: around `values`, or like a `fitted` pilot."""
+    """Responses come from learners who differ: around `values`, or like a `fitted` pilot."""
 
     spec: LearnerSpec
     values: Values
     spread: float
     fitted: LearnerFit | None = None
 
-    @property
-    def medians(self) -> dict[str, float]:
+    def medians(self, schedules: pd.DataFrame) -> dict[str, float]:
         """The median person's parameters: those given, and the defaults of the usual others."""
-        names = dict.fromkeys([*self.spec.free_names(), *self.values])
-        values = with_defaults(self.spec.parameters, self.values)
-        return {name: float(values[name]) for name in names if name in values}
+        sessions = sessions_for(schedules, self.spec)
+        names = dict.fromkeys([*self.spec.free_names(ratings=True), *self.values])
+        values = with_defaults(sessions.parameters, self.values)
+        return {n: float(values[n]) for n in names if n in values and sessions.has(n)}
 
     def source(self, study: Study, rng: np.random.Generator) -> Source:
         table, measure = study.trials(rng)
         sessions = sessions_for(table, self.spec)
 
-        def respond(rng: np.random.Generator) -> np.ndarray:
+        def people(rng: np.random.Generator) -> Values:
             if self.fitted:
-                people = self.fitted.draw_people(rng, study.participants)
-            else:
-                people = draw_people(sessions, self.values, self.spread, rng)
-            return measure.of(draw(sessions.probabilities(people), rng))
+                return self.fitted.draw_people(rng, study.participants)
+            return draw_people(sessions, self.values, self.spread, rng)
+
+        def respond(rng: np.random.Generator) -> np.ndarray:
+            return measure.of(draw_stable(sessions, lambda: people(rng), rng)[1])
 
         return Source(table.iloc[measure.rows], respond)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from ..comparison.effects import ALPHA
-from ..plan import Effect
+from ..plan_parts import Effect
 from .statistics import Words
 from .wording import decimals, interval, p_value
 

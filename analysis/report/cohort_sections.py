@@ -8,6 +8,7 @@ from ..comparison.study import Comparison
 from ..mixed.results import MixedFit
 from .page import Page
 from .plots import Styles, coefficient_plot
+from .statistics import words_for
 from .wording import count, decimals, listing
 
 RANGE = ["simulated_mean", "simulated_low", "simulated_high"]
@@ -22,8 +23,9 @@ def add_cohorts(
     table = pd.concat(each.table().assign(learner=label) for label, each in draws.items())
     page.heading("Beside simulated cohorts", 3)
     cohorts = comparison.plan.cohorts
+    whom = "each learner" if len(draws) == len(comparison.contest.fits) else listing(draws)
     sentences = [
-        f"For each learner, {count(cohorts, 'cohort')} of new individuals were drawn from its "
+        f"For {whom}, {count(cohorts, 'cohort')} of new individuals were drawn from the learner's "
         "fitted population, met the participants' trials, and were analysed with the same model."
     ]
     fitted = table.groupby("learner", sort=False)["cohorts"].first()
@@ -38,18 +40,20 @@ def add_cohorts(
 
     people = fit.coefficients().rename(columns={"estimate": "value"}).assign(source=OBSERVED)
     names = dict(zip([*RANGE, "learner"], ["value", "low", "high", "source"], strict=True))
+    people = people[people["term"].isin(table["term"])]
     simulated = table[table["term"].isin(people["term"])].rename(columns=names)
     paper = published_for(fit, analysis.published).dropna().rename("value")
     paper = paper.rename_axis("term").reset_index().assign(source=PUBLISHED)
-    page.figure(
-        coefficient_plot(
-            pd.concat([people, simulated, paper], ignore_index=True), styles, fit.family.scale
-        ),
-        f"Fixed effects. {BARS}",
-        f"{analysis.name}_coefficients",
-    )
+    if len(people):
+        effects = pd.concat([people, simulated, paper[paper["term"].isin(people["term"])]])
+        page.figure(
+            coefficient_plot(effects.reset_index(drop=True), styles, words_for(fit).scale),
+            f"Fixed effects. {BARS}",
+            f"{analysis.name}_coefficients",
+        )
 
     page.save_table(table[["learner", *table.columns[:-1]]], f"{analysis.name}_cohorts")
+    table = table[table["learner"].isin(styles)]
     marks = table["inside"].map({True: "", False: " *"}).fillna("")
     wide = _by_learner(table, RANGE, marks)
     for estimator, part in table.groupby("estimator"):
@@ -62,21 +66,22 @@ def add_cohorts(
     )
 
 
-def add_joint(page: Page, name: str, comparison: Comparison) -> None:
-    """How far the observed choices are from each learner's, in one model."""
+def add_joint(page: Page, name: str, fit: MixedFit, comparison: Comparison, styles: Styles) -> None:
+    """How far the observed responses are from each learner's, in one model."""
     joint = comparison.joint[name]
-    page.heading("Observed and simulated choices in one model", 3)
+    page.heading("Observed and simulated responses in one model", 3)
     if joint.table.empty or len(joint.tried) > 1:
         page.table(pd.DataFrame(joint.tried, columns=["formula", "result"]), "Models tried.")
     if joint.table.empty:
         return
     page.code(joint.tried[-1][0])
-    table = joint.table
+    table, scale = joint.table, words_for(fit).scale
     page.save_table(table, f"{name}_joint")
+    table = table[table["learner"].isin(styles)]
     shares = " (" + table["significant"].astype(str) + "/" + table["draws"].astype(str) + ")"
     page.table(
         _by_learner(table, ["estimate", "lowest", "highest"], shares),
-        "Each term's interaction with source: observed minus simulated, in log-odds. The model was "
+        f"Each term's interaction with source: observed minus simulated, in {scale}. The model was "
         f"fitted to each of {count(comparison.plan.joint_draws, 'simulated cohort')} by itself. "
         "Shown are the median estimate (how many of the fits that converged gave p < .05) and "
         f"[lowest, highest]. All numbers are in tables/{name}_joint.csv.",

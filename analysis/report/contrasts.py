@@ -4,7 +4,7 @@ import pandas as pd
 
 from ..comparison.effects import ALPHA, bends, compared_cells, effect_table, with_holm
 from ..mixed.results import MixedFit
-from ..plan import Effect
+from ..plan_parts import Effect
 from .statistics import Words
 
 MOST_CONTRASTS_NAMED = 6

@@ -41,8 +41,8 @@ def add_estimates(
     in_full = bool(draws) or not of_choices
     if in_full and 1 < prod(len(fit.design.factors[f].levels) for f in factors) <= MOST_CELLS:
         add(cell_estimates(fit, factors, draws, analysis.published), f"{TYPICAL} {bars}")
-    elif scores and of_choices and comparison.learners:
-        learners, seed = comparison.learners, comparison.seed
+    elif scores and of_choices and comparison.contest.drawn:
+        learners, seed = comparison.contest.drawn, comparison.seed
         add(
             score_trend(model, fit, scores[0], comparison.table, learners, plan, seed),
             "The model's estimates, with a 95% band for the participants. Each learner's line is "

@@ -21,7 +21,8 @@ from ..comparison.models import Model, cell_labels
 from ..comparison.study import Comparison
 from ..mixed.inference import tabulate
 from ..mixed.results import MixedFit
-from ..plan import Effect
+from ..plan_parts import Effect
+from ..responses import drawn_numbers
 from .absence import evidence_sentences, is_negligible
 from .contrasts import contrast_lines, contrast_tests, direction, sentence, share_clear
 from .statistics import Words, f_test, t_test, words_for
@@ -51,7 +52,10 @@ def effect_findings(comparison: Comparison) -> Iterator[Finding]:
         if not analysis.effects:  # With no order planned, what was found comes first.
             found = [effect for effect in effects if overall_tests(fit, effect)[0].p < ALPHA]
             effects = [*found, *(effect for effect in effects if effect not in found)]
-        findings = [_effect(model, fit, effect, histories) for effect in effects]
+        # Only these measure how strongly the cues call up the target.
+        of_target = {"chose_target", "rating"} & set(drawn_numbers(comparison.table))
+        known = histories if fit.design.formula.response.lower() in of_target else None
+        findings = [_effect(model, fit, effect, known) for effect in effects]
         if several:
             findings = [
                 [sentence(analysis.title or analysis.name) + f" {lead}", *rest]
@@ -80,7 +84,7 @@ def _cautions(model: Model, fit: MixedFit) -> Iterator[str]:
         )
 
 
-def _effect(model: Model, fit: MixedFit, effect: Effect, histories: pd.Series) -> Finding:
+def _effect(model: Model, fit: MixedFit, effect: Effect, histories: pd.Series | None) -> Finding:
     words, tests = words_for(fit), contrast_tests(fit, effect)
     if (signs := _blocking_signs(model, fit, effect, tests, histories)).any():
         mean = signs[None] @ compared_cells(fit, effect)[1] / abs(signs).sum()
@@ -132,7 +136,7 @@ def _any_effect(
     if not single and main.p >= ALPHA:
         kind = "levels" if effect.factor in fit.references else "values"
         lines.append(f"Over all {kind} of {effect.factor} together, {f_test(main)}.")
-    if effect.by and (found or single):
+    if effect.by and (main.p < ALPHA or single):
         lines += contrast_lines(words, averaged, f"averaged over {others}, ")
     if pd.notna(interaction.p):
         differs = "differs" if interaction.p < ALPHA else "does not clearly differ"
@@ -148,11 +152,11 @@ def _on_average(fit: MixedFit, effect: Effect) -> str:
 
 
 def _blocking_signs(
-    model: Model, fit: MixedFit, effect: Effect, tests: pd.DataFrame, histories: pd.Series
+    model: Model, fit: MixedFit, effect: Effect, tests: pd.DataFrame, histories: pd.Series | None
 ) -> np.ndarray:
     """The sign that blocking gives each contrast: 0 unless it is of blocked and control cues."""
     names = [*effect.by, effect.factor]
-    if fit.design.formula.response.lower() != "chose_target" or "level" not in tests:
+    if histories is None or "level" not in tests:
         return np.zeros(len(tests))
     rows = model.data[fit.used]
     keys = [rows[find_column(rows, name)].rename(name) for name in names]

@@ -1,99 +1,133 @@
-"""Which learner predicts best, and where do the participants depart from it? In sentences."""
+"""Which learner predicts best, and for whom? In sentences."""
 
 from collections.abc import Iterator
 
+import pandas as pd
+
 from ..comparison.histories import after_compounds
-from ..comparison.ranking import Ranking
+from ..comparison.ranking import Ranking, is_clear
 from ..comparison.study import Comparison
-from ..fitting.ranking import lead
+from ..fitting.ranking import lead, rank_by_losses
+from ..fitting.selection import Selection
+from .departures import departure_findings
 from .findings import Finding
-from .wording import count, interval, listing
+from .wording import count, interval, listing, responses, shortened
+
+MOST_NAMED = 4
+# The protected exceedance from which a learner is called the commonest.
+SURE = 0.95
+# A learner that fewer participants than this share follow goes unnamed.
+RARE = 0.1
 
 
 def learner_findings(comparison: Comparison) -> Iterator[Finding]:
-    """The ranking, and then the best learner beside each compared model."""
-    if not comparison.learners:
-        yield ["No trial has a choice, so no learner was fitted or compared."]
+    """The ranking, the selection, and then the best learner beside each compared model."""
+    contest = comparison.contest
+    unranked = [
+        f"Not ranked: {why}" if why.startswith(label) else f"Not ranked: {label}. {why}"
+        for label, why in contest.unfitted.items()
+    ]
+    if not contest.fits:
+        none = "No trial has a choice, or a rating on a stated scale, so no learner was fitted."
+        yield ["No learner could be fitted.", *unranked] if unranked else [none]
         return
-    ranking, best = comparison.ranking, next(iter(comparison.learners))
+    ranking = contest.ranking
     if ranking is None:
-        yield ["There are too few participants to rank the learners."]
+        yield ["There are too few participants to rank the learners.", *unranked]
+    elif (best := ranking.table["learner"].iloc[0]) not in ranking.above_guessing:
+        yield [
+            "No learner predicts held-out participants clearly better than guessing does."
+            if not ranking.above_guessing
+            else f"The leading learner, {best}, does not predict clearly better than guessing.",
+            "So no claim is made here about how the participants learn.",
+            *unranked,
+        ]
+    elif len(ranking.table) == 1:
+        alone = f"Only {best} was fitted. It predicts held-out participants better than guessing."
+        yield [alone, *unranked]
     else:
-        best = ranking.table["learner"].iloc[0]
-        if lead(ranking.people[best], ranking.guessing)[1] <= 0:
-            yield [
-                "No learner predicts held-out participants clearly better than guessing does.",
-                "So no claim is made here about how the participants learn.",
-            ]
-        elif len(ranking.table) > 1:
-            yield [*_ranks(ranking), *_cue_competition(comparison, ranking)]
-    for name in comparison.draws:
-        yield [*_departures(comparison, name, best), *_joint(comparison, name, best)]
+        kinds = _by_kind(ranking, comparison.table["participant"])
+        yield [*_ranks(ranking), *kinds, *_cue_competition(comparison, ranking), *unranked]
+        if contest.selection:
+            yield list(_for_whom(contest.selection, best))
+    for label, reason in contest.undrawn.items():
+        yield [f"There are no simulated cohorts of {label}.", reason]
+    yield from departure_findings(comparison)
+
+
+def _close(ranks: pd.DataFrame) -> str:
+    """A clause on the learners that the best is not clearly ahead of."""
+    close = ranks["learner"][~is_clear(ranks["behind"], ranks["low"])].iloc[1:].tolist()
+    return f", but not clearly better than {shortened(close, MOST_NAMED)}" if close else ""
 
 
 def _ranks(ranking: Ranking) -> Iterator[str]:
-    best, rest = ranking.table["learner"].iloc[0], ranking.table.iloc[1:]
-    clear = rest["low"] > 0
-    close = (
-        "" if clear.all() else f", but not clearly better than {listing(rest['learner'][~clear])}"
-    )
-    yield f"Of the learners, {best} predicts held-out participants best{close}."
-    if clear.any():
-        leads = (f"{r['learner']} (by {r['behind']:,.1f})" for _, r in rest[clear].iterrows())
+    ranks = ranking.table
+    best, behind = ranks["learner"].iloc[0], ranks[is_clear(ranks["behind"], ranks["low"])]
+    yield f"Of {len(ranks)} learners, {best} predicts held-out participants best{_close(ranks)}."
+    leads = [f"{row['learner']} (by {row['behind']:,.1f})" for _, row in behind.iterrows()]
+    if len(leads) > MOST_NAMED + 1:
+        rest = behind["behind"].iloc[MOST_NAMED:]
+        leads[MOST_NAMED:] = [f"{count(len(rest), 'other')} (by {rest.min():,.1f} or more)"]
+    if leads:
         yield f"Its log-likelihood is clearly higher than that of {listing(leads)}."
+    if poor := [label for label in ranks["learner"] if label not in ranking.above_guessing]:
+        yield f"There is no clear gain over guessing for {shortened(poor, MOST_NAMED)}."
+
+
+def _by_kind(ranking: Ranking, participants: pd.Series) -> Iterator[str]:
+    """The more numerous kind of response could hide what the other shows."""
+    if not 0 < ranking.rated.sum() < len(ranking.rated):
+        return
+    for rows in (~ranking.rated, ranking.rated):
+        people = ranking.losses[rows].groupby(participants, sort=False).sum()
+        if len(people) > 1:
+            ranks = rank_by_losses(people)
+            scored, best = responses(ranking.rated[rows]), ranks["learner"].iloc[0]
+            yield f"With the same fits, on the {scored} alone, {best} does best{_close(ranks)}."
+
+
+def _for_whom(selection: Selection, best: str) -> Iterator[str]:
+    table, people = selection.table, selection.people["participant"].nunique()
+    first = table.iloc[0]
+    name, sure = first["learner"], first["protected_exceedance"]
+    chance = f"protected exceedance {'over 0.99' if sure > 0.99 else f'{sure:.2f}'}"
+    opening = "If participants may follow different learners, "
+    if sure >= SURE:
+        share = f"an estimated {first['frequency']:.0%}"
+        yield f"{opening}{name} is the commonest: it is the best of them for {share} ({chance})."
+    else:
+        yield f"{opening}none is clearly the commonest ({name} leads, with {chance})."
+    common = table[(table["frequency"] >= RARE) | (table["learner"] == name)].to_dict("records")
+    shares = listing(f"{row['frequency']:.0%} for {row['learner']}" for row in common)
+    rest = f" No other learner reaches {RARE:.0%}." * (len(common) < len(table))
+    if len(common) > 1 or sure < SURE:
+        yield f"The estimated frequencies are {shares}.{rest}"
+    own = listing(f"{row['learner']} in {row['best_for']:,}" for row in common)
+    yield f"Taking each of the {count(people, 'participant')} alone, the evidence favours {own}."
+    if name != best:
+        yield (
+            f"The ranking puts {best} first. It gives everyone the same parameters and sums over "
+            "participants, while this lets them differ and counts each once."
+        )
+    yield "These are shares among the learners tried, all of which may be wrong."
 
 
 def _cue_competition(comparison: Comparison, ranking: Ranking) -> Iterator[str]:
-    """Only from two learners that differ in nothing else, and on choices that it could bear on."""
-    specs = {label: fit.spec for label, fit in comparison.learners.items()}
+    """Only from two learners that differ in nothing else, on responses that it could bear on."""
+    specs = {label: fit.spec for label, fit in comparison.contest.fits.items()}
     plain = {label: spec.model_dump(exclude={"learner", "label"}) for label, spec in specs.items()}
     for one, other in ((a, b) for a in specs for b in specs if plain[a] == plain[b]):
-        if (specs[one].learner, specs[other].learner) != ("rescorla-wagner", "no-cue-competition"):
+        if specs[one].learner != specs[other].theory.with_competition:
             continue
         competed = after_compounds(comparison.table, specs[one])[ranking.losses.index]
         losses = ranking.losses[competed].groupby(comparison.table["participant"]).sum()
         if len(losses) > 1:
             gain, low, high = lead(losses[one], losses[other])
-            way = "improves" if low > 0 else "worsens" if high < 0 else "does not clearly improve"
+            way = "worsens" if is_clear(-gain, -high) else "does not clearly improve"
             yield (
-                f"Cue competition {way} the prediction of the {count(competed.sum(), 'choice')} "
-                "about cues that had been learned in a compound: on those, the log-likelihood of "
-                f"{one} minus that of {other} is {gain:z,.1f} (95% interval "
-                f"{interval(low, high, 1)})."
+                f"Cue competition {'improves' if is_clear(gain, low) else way} the prediction of "
+                f"the {responses(ranking.rated[competed])} about cues that had been learned in a "
+                f"compound: on those, the log-likelihood of {one} minus that of {other} is "
+                f"{gain:z,.1f} (95% interval {interval(low, high, 1)})."
             )
-
-
-def _departures(comparison: Comparison, name: str, best: str) -> Finding:
-    table = comparison.draws[name][best].table()
-    if table["inside"].isna().any():
-        return [f"Too many cohorts simulated from {best} could not be fitted to give their range."]
-    outside = table[~table["inside"].astype(bool)]
-    cohorts = f"the 95% range of cohorts simulated from {best}"
-    estimates = count(len(table), "estimate")
-    estimates += f" of the analysis {name}" if len(comparison.draws) > 1 else ""
-    if outside.empty:
-        return [
-            f"The participants are within {cohorts} on all {estimates}.",
-            "That does not show that they learn this way: the learner was fitted to them, and "
-            "other learners may fit as well.",
-        ]
-    terms = (
-        f"{row['term']} is {'higher' if row['observed'] > row['simulated_high'] else 'lower'}"
-        for _, row in outside.iterrows()
-    )
-    return [
-        f"The participants fall outside {cohorts} on {len(outside)} of {estimates}.",
-        f"In the participants, {listing(terms)}. Chance alone puts 1 estimate in 20 outside.",
-    ]
-
-
-def _joint(comparison: Comparison, name: str, best: str) -> Iterator[str]:
-    table = comparison.joint[name].table
-    if table.empty or (table := table[table["learner"] == best]).empty:
-        return
-    clear = table["term"][table["significant"] > table["draws"] / 2]
-    yield "With observed and simulated choices in one model, " + (
-        f"most draws show a difference in {listing(clear)}."
-        if len(clear)
-        else "no term differs clearly in most draws. That is not evidence that they are alike."
-    )

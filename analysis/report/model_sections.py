@@ -8,7 +8,7 @@ from ..comparison.effects import effect_table, effects_of, evidence_table, with_
 from ..comparison.estimates import (
     published_for,
 )
-from ..comparison.models import Model, added_predictor
+from ..comparison.models import ESTIMATORS, Model, added_predictor
 from ..comparison.study import Comparison
 from ..mixed.results import MixedFit
 from .cohort_sections import RANGE, add_cohorts, add_joint
@@ -19,7 +19,6 @@ from .statistics import UNCORRECTED, with_t, words_for
 from .wording import count, listing
 
 COEFFICIENTS = ["analysis", "term", "estimate", "se", "z", "p", *RANGE, "published", "df", "p_wald"]
-ESTIMATORS = {"ml": "maximum likelihood", "reml": "REML", "penalised": "penalised"}
 
 
 def add_models(page: Page, comparison: Comparison, styles: Styles) -> None:
@@ -44,14 +43,15 @@ def add_models(page: Page, comparison: Comparison, styles: Styles) -> None:
         add_estimates(page, model, fit, comparison, styles)
         if analysis.name in comparison.draws:
             add_cohorts(page, model, fit, comparison, styles)
-            add_joint(page, analysis.name, comparison)
-        elif analysis.compare and comparison.learners:
+            add_joint(page, analysis.name, fit, comparison, styles)
+        elif analysis.compare and comparison.contest.drawn:
             page.text(
-                "This model was not fitted to simulated cohorts. That needs a binomial model of "
-                "chose_target or chose_competitor, with predictors that do not depend on choices."
+                "This model was not fitted to simulated cohorts. That needs a response that they "
+                "give (chose_target, chose_competitor, a rating on a stated scale, or with the "
+                "column rewards, reward), and predictors that do not depend on the responses."
             )
-    if comparison.ranking:
-        tried += [(f"trial by trial, {a}", *rest) for a, *rest in comparison.ranking.tried.values]
+    if ranking := comparison.contest.ranking:
+        tried += [(f"trial by trial, {label}", *rest) for label, *rest in ranking.tried.values]
     gathered = pd.concat(coefficients) if coefficients else pd.DataFrame(columns=COEFFICIENTS)
     page.save_table(gathered[COEFFICIENTS].sort_index(kind="stable"), "coefficients")
     page.save_table(pd.DataFrame(tried, columns=["analysis", "formula", "result"]), "models_tried")
@@ -94,12 +94,15 @@ def _coefficients(model: Model, fit: MixedFit, comparison: Comparison) -> list[p
     def rows(fit: MixedFit, label: str, simulated: pd.DataFrame | None) -> pd.DataFrame:
         published = published_for(fit, model.analysis.published).to_numpy()
         table = fit.coefficients().assign(analysis=label, published=published)
-        table[RANGE] = float("nan") if simulated is None else simulated[RANGE].iloc[: len(table)]
+        ranges = pd.DataFrame(columns=["term", *RANGE]) if simulated is None else simulated
+        ranges = ranges.drop_duplicates("term").set_index("term")[RANGE].astype(float)
+        table = table.join(ranges, on="term")
         return table.set_axis([comparison.models.index(model) * 2 + (label != name)] * len(table))
 
     if name not in comparison.draws:
         return [rows(fit, name, None)]
-    draws = next(iter(comparison.draws[name].values()))
+    by_learner = comparison.draws[name]
+    draws = next(by_learner[s.label] for s in comparison.plan.learners if s.label in by_learner)
     if draws.observed.penalised == fit.penalised:
         return [rows(fit, name, draws.table())]
     return [rows(draws.observed, f"{name}, penalised", draws.table()), rows(fit, name, None)]

@@ -152,6 +152,22 @@ def _two_lines(term: str) -> str:
     return term.replace(":", ":\n", term.count(":") // 2).replace(" at ", "\nat ", 1)
 
 
+def ranking_plot(ranks: pd.DataFrame, styles: Styles) -> Figure:
+    """A row for each learner. Those that no other figure shows are grey."""
+    figure, [[ax]] = new_figure(figsize=(8.0, 1.0 + 0.22 * len(ranks)))
+    ax.axvline(0, color="#888888", lw=0.8)
+    for row, (label, behind, low, high) in enumerate(
+        ranks[["learner", "behind", "low", "high"]].to_numpy()
+    ):
+        style = styles.get(label, {"color": "#999999", "marker": "o"})
+        ax.hlines(row, low, high, color=style["color"], lw=1.3)
+        ax.plot(behind, row, ms=5, **style)
+    ax.set_yticks(range(len(ranks)), ranks["learner"])
+    ax.set(ylim=(len(ranks) - 0.5, -0.5), xlabel="held-out log-likelihood behind the best")
+    ax.grid(axis="y", color="#eeeeee")
+    return figure
+
+
 def prediction_plot(calibration: pd.DataFrame, losses: pd.DataFrame, styles: Styles) -> Figure:
     """Calibration on the left. On the right, each participant's loss a trial under each learner."""
     figure, [[left, right]] = new_figure(1, 2, figsize=(8.0, 4.0))

@@ -1,7 +1,7 @@
 """The report's account of who was analysed, how well trials were timed, and how to repeat it."""
 
 import platform
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from importlib.metadata import version
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from ..comparison.models import beside
 from ..comparison.study import Comparison
 from ..exclusions import Step
 from ..mixed.results import MixedFit
+from ..responses import asks_for_rating
 from ..scores import counted
 from .model_sections import codings
 from .page import Page
@@ -32,12 +33,12 @@ def add_participants(page: Page, comparison: Comparison) -> None:
     asked = table[table["options"] != ""]
     page.heading("Participants")
     sentences = [_sample(comparison)]
-    if comparison.learners and (missed := int((asked["choice"] == "").sum())):
+    if comparison.contest.fits and (missed := int((asked["choice"] == "").sum())):
         sentences.append(
             f"Of {count(len(asked), 'trial')} with options, {missed:,} have no recorded choice: "
             "learners still learn from any outcome shown on those, and cohorts leave them empty."
         )
-    if comparison.learners and not counted(table).all():
+    if comparison.contest.fits and not counted(table).all():
         sentences.append("Learners learn from the trials left out, but are not judged on them.")
     page.text(" ".join([*sentences, *excluded.attrs["notes"]]))
     if plan.groups:
@@ -123,20 +124,7 @@ def add_methods(page: Page, comparison: Comparison, inputs: Mapping[str, str]) -
         sentences.append("P-values are of two-sided t tests or F tests, unadjusted unless stated.")
         if len(main.tried) > 1:
             sentences.append(f"The planned model, {main.analysis.formula}, could not be fitted.")
-    if comparison.learners:
-        sentences.append(
-            "Each participant's own sequence of trials was replayed through each learner "
-            f"({', '.join(comparison.learners)}), with each choice predicted before learning. "
-            "Parameters were fitted by maximum likelihood, and their distribution across "
-            "participants by marginal likelihood."
-        )
-    if comparison.draws:
-        sentences.append(
-            f"From each learner's fitted population we drew {plan.cohorts} cohorts on the same "
-            "trials, and fitted the same mixed model to each."
-        )
-    if comparison.ranking:
-        sentences.append("Learners were ranked by their likelihood on held-out participants.")
+    sentences += _learning_methods(comparison)
     sentences.append(f"We used cuelab {version('cuelab')}, with the seed {comparison.seed}.")
     page.heading("Methods")
     page.text(" ".join(sentences))
@@ -147,6 +135,10 @@ def add_methods(page: Page, comparison: Comparison, inputs: Mapping[str, str]) -
         "it was applied is in plan.json. To refit the plan's models in R, run "
         f"lme4/refit.R. Made with {listing(versions)}."
     )
+    if plan.scripts:
+        flags = " ".join(f"--learner {spec.label}" for spec in plan.learners)
+        page.text(f"A plan cannot name {listing(plan.scripts)}, so give the learners beside it:")
+        page.code(flags)
     if inputs:
         names = [
             Path(*Path(path).parts[-2 if "people" in Path(path).parts[-2:] else -1 :])
@@ -158,4 +150,37 @@ def add_methods(page: Page, comparison: Comparison, inputs: Mapping[str, str]) -
         page.save_table(files, "inputs")
         page.table(
             files.head(3), f"Input: {count(len(files), 'file')}, listed in tables/inputs.csv."
+        )
+
+
+def _learning_methods(comparison: Comparison) -> Iterator[str]:
+    contest = comparison.contest
+    if contest.fits:
+        yield (
+            "Each participant's own sequence of trials was replayed through each learner "
+            f"({', '.join(contest.fits)}), with each response predicted before learning. "
+            "Parameters were fitted by maximum likelihood, and their distribution across "
+            "participants by marginal likelihood."
+        )
+        if asks_for_rating(comparison.table).any():
+            yield (
+                "A rating was taken to be a linear function of the rated outcome's activation, "
+                "with logistic noise and lapses, rounded to the scale."
+            )
+    if contest.ranking:
+        yield "Learners were ranked by their likelihood on held-out participants."
+    if contest.selection:
+        yield (
+            "Their frequencies were estimated by random-effects model selection (Stephan et al. "
+            "2009; Rigoux et al. 2014) on each participant's marginal likelihood."
+        )
+    if comparison.draws:
+        whose = (
+            "each learner"
+            if contest.drawn.keys() == contest.fits.keys()
+            else listing(contest.drawn)
+        )
+        yield (
+            f"For {whose} we drew {comparison.plan.cohorts} cohorts from the fitted population, on "
+            "the same trials, and fitted the same mixed model to each."
         )

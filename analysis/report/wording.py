@@ -60,6 +60,19 @@ def listing(items: Iterable[str]) -> str:
     return f"{', '.join(first)} and {last}" if first else last
 
 
+def shortened(items: Iterable[str], most: int = 6) -> str:
+    """As `listing`, but a long one ends in `and 9 others`."""
+    items = list(items)
+    rest = len(items) - most
+    return listing([*items[:most], f"{rest} others"] if rest > 1 else items)
+
+
 def count(number: int, noun: str) -> str:
     """`1 trial`, `2,000 trials`."""
     return f"{number:,} {noun}" + ("" if number == 1 else "s")
+
+
+def responses(rated: np.ndarray) -> str:
+    """`2,000 choices and 40 ratings`, given whether each response is a rating."""
+    numbers = {"choice": int((~rated).sum()), "rating": int(rated.sum())}
+    return listing(count(number, kind) for kind, number in numbers.items() if number)

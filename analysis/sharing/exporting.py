@@ -14,7 +14,7 @@ from ...tables.problems import notice
 from ...tables.trials import is_simulated, read_people, read_trials
 from ...tables.writer import write_table
 from ..exclusions import exclude
-from ..plan import Plan, load_plan
+from ..plan import Plan, plan_to_report
 from .dictionary import known_columns, write_dictionary
 from .learning_events import write_events
 from .planned import planned_columns, shareable
@@ -75,7 +75,7 @@ def export(
     """
     with output_folder(out, [Path(data), plan], "export") as folder:
         trials, people = read_trials(data, encoding=encoding), read_people(data, encoding=encoding)
-        plan = load_plan(plan, trials)
+        plan = plan_to_report(plan, trials)
         trials["excluded"] = _flags(trials, people, plan)
         plan, known = shareable(plan), known_columns(trials)
         people = people[people["participant"].isin(trials["participant"])]

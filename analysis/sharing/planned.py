@@ -12,7 +12,9 @@ from ..scores import columns_of
 def shareable(plan: Plan) -> Plan:
     """The plan without what may tell of a person: typed exclusions, their scores, and own notes."""
     built_in = {a.note for name in built_in_plans() for a in load_plan(name).analyses}
-    values = plan.model_dump()
+    for script in plan.scripts:
+        notice(f"Left out of the plan: the learner {script}, since a plan runs no code.")
+    values = plan.without_scripts().model_dump()
     values["exclude"] |= {"unless": {}, "participants": {}}
     used = set().union(*planned_columns(plan.model_copy(update={"scores": {}})))
     values["scores"] = {name: s for name, s in values["scores"].items() if bare_name(name) in used}

@@ -31,4 +31,5 @@ THEORY = Theory(
     load=np.maximum,
     weights_only=True,
     equilibrium="share",
+    with_competition="rescorla-wagner",
 )

@@ -11,6 +11,7 @@ from cuelab.analysis.plan import built_in_plans
 from cuelab.experiments import score_choices, simulate
 from cuelab.experiments.design.paradigm import built_in_paradigms
 from cuelab.experiments.design.simulation import choice_cells
+from cuelab.model.responses import Responses
 from cuelab.tables.query import matches
 
 SHARP = {"rate": 0.04, "exponent": 3, "lapse": 0.1}
@@ -41,8 +42,9 @@ def test_a_measure_equals_filtering_the_cohorts_own_table(seed):
     chosen = np.where(ANSWERED, np.random.default_rng(seed).integers(3, size=len(ORDER)), -1)
     cohort = score_choices(ORDER.assign(choice=choice_cells(ORDER["options"], chosen)))
     slow = cohort["chose_target"].where(matches(cohort, WHERE))
-    assert slow.count() == np.isfinite(MEASURE.of(chosen)).sum() < len(MEASURE.rows)
-    np.testing.assert_array_equal(MEASURE.of(chosen), slow.iloc[MEASURE.rows])
+    values = MEASURE.of(Responses(chosen, None, None))
+    assert slow.count() == np.isfinite(values).sum() < len(MEASURE.rows)
+    np.testing.assert_array_equal(values, slow.iloc[MEASURE.rows])
 
 
 def test_a_range_holds_95_of_100_further_draws_and_needs_most_fits():
@@ -58,7 +60,7 @@ def test_a_range_holds_95_of_100_further_draws_and_needs_most_fits():
 )
 def test_the_learner_behind_the_data_wins_and_its_cohorts_match(true, rival):
     result = compared(simulate("order", 60, learner=true, **SHARP), None, quick("order"))
-    assert result.ranking.table["learner"].tolist() == [true, rival]
+    assert result.contest.ranking.table["learner"].tolist() == [true, rival]
     assert result.draws["main"][true].table()["inside"].mean() >= 5 / 6
     joint = result.joint["main"].table.query("term == 'ordernon-discriminative'")
     departs = joint["learner"][joint["significant"] == joint["draws"]].tolist()

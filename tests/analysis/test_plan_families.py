@@ -133,5 +133,5 @@ def test_power_from_a_pilot_centres_on_the_pilots_effect(response, family, tmp_p
 
 
 def test_a_learner_cannot_be_the_truth_for_times():
-    with pytest.raises(InputError, match=r"A learner makes choices, and gives no log\(rt\)"):
+    with pytest.raises(InputError, match=r"a learner gives no log\(rt\)"):
         power("order", [10], truth="model", plan=times_plan())

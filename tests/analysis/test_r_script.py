@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 
 from cuelab.analysis.comparison.models import Model
 from cuelab.analysis.mixed.fitting import fit_mixed
-from cuelab.analysis.plan import Analysis
+from cuelab.analysis.plan_parts import Analysis
 from cuelab.analysis.report.r_script import PACKAGES, write_r_script
 
 ODD = '=1"); q("\\é'

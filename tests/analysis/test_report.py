@@ -87,7 +87,7 @@ def test_an_exported_study_with_new_ids_reruns_to_the_same_tables(blocking):
     again = write_report(
         folder / "shared", folder / "again", plan=folder / "shared/analysis/plan.toml"
     )
-    for name in tables.keys() - {"inputs", "participants", "training_curve_fits"}:
+    for name in tables.keys() - {"inputs", "participants", "evidence", "training_curve_fits"}:
         first, second = (folder / run / "tables" / f"{name}.csv" for run in ("out", "again"))
         assert first.read_bytes() == second.read_bytes(), name
     assert again.keys() == tables.keys()

@@ -79,9 +79,9 @@ def test_a_trial_left_out_teaches_but_enters_no_fit_model_or_rate(trials):
     comparison = compare(take_sample(trials, None, plan(**PLAN)))
     hand = kept_by_hand(trials)
     blanked = trials.assign(choice=hand["choice"]).fillna({"choice": ""})[40:]
-    [fit] = comparison.learners.values()
+    [fit] = comparison.contest.fits.values()
     assert fit.row()["nll"] == pytest.approx(fit_learner(blanked).row()["nll"])
-    assert comparison.models[0].fit.nobs == comparison.ranking.trials.sum() == len(hand)
+    assert comparison.models[0].fit.nobs == comparison.contest.ranking.trials.sum() == len(hand)
     assert comparison.draws["main"]["rescorla-wagner"].observed.nobs == len(hand)
     assert set(comparison.rates[0][1].groupby("source")["trials"].sum()) == {len(hand)}
 

@@ -22,8 +22,9 @@ def assumptions(
     if pilot is not None:
         kind = "simulated pilot" if is_simulated(pilot) else "pilot"
         source = f"a {kind} of {count(pilot['participant'].nunique(), 'participant')}"
+    schedules = sample_schedules(study.paradigm, study.settings)
     if isinstance(truth, LearnerTruth):
-        yield from _learner(truth, source)
+        yield from _learner(truth, source, schedules)
     else:
         yield from _model(truth, plan, source, scale, assumed)
     if rules := [f'"{reason}"' for reason in plan.exclude.unless]:
@@ -31,7 +32,7 @@ def assumptions(
             f"No simulated participant is excluded for {listing(rules)}. The numbers are of those "
             "who remain, so recruit more."
         )
-    applied = study.rules_on_design(sample_schedules(study.paradigm, study.settings))
+    applied = study.rules_on_design(schedules)
     for reason in plan.exclude.trials:
         yield (
             f'Simulated trials are left out for "{reason}", as in a report.'
@@ -63,14 +64,14 @@ def _model(truth: ModelTruth, plan: Plan, pilot: str, scale: float, assumed: boo
     yield "Every trial that the model can use gets a usable response: none is missed or dropped."
 
 
-def _learner(truth: LearnerTruth, pilot: str) -> Iterator[str]:
+def _learner(truth: LearnerTruth, pilot: str, schedules: pd.DataFrame) -> Iterator[str]:
     label = truth.spec.label
     if truth.fitted:
         rows = truth.fitted.population.to_dict("records")
         people = (f"{r['parameter']} {r['median']:.3g} (SD {r['sd']:.2f})" for r in rows)
-        yield f"Choices come from {label} as fitted to {pilot}: {', '.join(people)}."
-        yield "SDs are on the log or logit scale."
+        yield f"Responses come from {label} as fitted to {pilot}: {', '.join(people)}."
+        yield "SDs are on each parameter's link scale, such as log or logit."
     else:
-        medians = ", ".join(f"{name} {value:g}" for name, value in truth.medians.items())
-        yield f"Choices come from {label}. The median participant has {medians}."
-        yield f"Participants differ, with an SD of {truth.spread:g} on the log or logit scale."
+        medians = ", ".join(f"{name} {value:g}" for name, value in truth.medians(schedules).items())
+        yield f"Responses come from {label}. The median participant has {medians}."
+        yield f"Participants differ, with an SD of {truth.spread:g} on each parameter's link scale."

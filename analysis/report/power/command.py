@@ -8,9 +8,10 @@ import pandas as pd
 from ....experiments.design.paradigm import load_paradigm
 from ....experiments.design.simulation import check_size, cohort
 from ....model.errors import InputError
+from ....model.own_learner import is_script
 from ....tables.outputs import output_folder
 from ....tables.writer import write_table
-from ...comparison.measures import CHOICE_RESPONSES
+from ...comparison.measures import is_drawn
 from ...mixed.formula import parse_formula
 from ...plan import Plan, built_in_plans, load_plan
 from ...power.choosing import learner_truth, model_truth, pilot_trials
@@ -38,7 +39,7 @@ def power(
     key: Sequence[str] = (),
     scale: float = 1.0,
     pilot: str | Path | pd.DataFrame | None = None,
-    learner: str | None = None,
+    learner: str | Path | None = None,
     spread: float = 0.5,
     cluster: str | None = None,
     out: str | Path | None = None,
@@ -63,18 +64,19 @@ def power(
     out
         A folder for `power.csv` and a report.
     """
-    script = load_paradigm(paradigm)
-    with output_folder(out, [paradigm, plan, pilot, *settings], "power") as folder:
+    script, own = load_paradigm(paradigm), filter(is_script, [learner])
+    with output_folder(out, [paradigm, plan, pilot, *own, *settings], "power") as folder:
         if not (plan or formula) and script.name not in built_in_plans():
             raise InputError(f"{script.name} has no built-in plan. Give one with --plan.")
         designs = {str(file): script.settings(file) for file in settings}
         designs = designs or {"default": script.settings()}
-        plan = load_plan(plan, cohort(script, next(iter(designs.values())), [0]))
+        schedule = cohort(script, next(iter(designs.values())), [0])
+        plan = load_plan(plan, schedule)
         first = {"key": list(key or plan.analyses[0].key), "assumed": plan.analyses[0].assumed}
         plan = plan.with_flags(formula, where, family)
         plan = plan.model_copy(update={"analyses": [plan.analyses[0].model_copy(update=first)]})
         assumed = truth == "assumed" or (truth == "null" and bool(plan.analyses[0].assumed))
-        _check(plan, truth, runs, scale, pilot is not None, bool(learner or values))
+        _check(plan, schedule, truth, runs, scale, pilot is not None, bool(learner or values))
         if min(participants, default=0) < 2 * len(script.groups):
             raise InputError(f"{script.name} needs at least {2 * len(script.groups)} participants.")
         studies = [
@@ -99,10 +101,18 @@ def power(
     return table
 
 
-def _check(plan: Plan, truth: str, runs: int, scale: float, pilot: bool, learner: bool) -> None:
+def _check(
+    plan: Plan,
+    schedule: pd.DataFrame,
+    truth: str,
+    runs: int,
+    scale: float,
+    pilot: bool,
+    learner: bool,
+) -> None:
     analysis = plan.analyses[0]
     formula = parse_formula(analysis.formula)
-    response = formula.response.lower()
+    drawn = is_drawn(formula, analysis.family, schedule)
     mistakes = {
         f"--truth must be one of {', '.join(TRUTHS)}, not {truth!r}.": truth not in TRUTHS,
         f"--runs must be from 1 to {MOST_RUNS:,}, not {runs}.": not 1 <= runs <= MOST_RUNS,
@@ -111,12 +121,14 @@ def _check(plan: Plan, truth: str, runs: int, scale: float, pilot: bool, learner
         "With --pilot, choose --truth pilot, model or null.": truth in ("published", "assumed")
         and pilot,
         "A learner and its parameters need --truth model.": learner and truth != "model",
-        "A learner's effects cannot be scaled: lower its --rate, or raise its --lapse.": (
+        "A learner's effects cannot be scaled: change its parameters, such as --lapse.": (
             truth == "model" and scale != 1
         ),
         "Name the terms to find: `key` in the plan's first analysis, or --key.": not analysis.key,
-        f"A learner makes choices, and gives no {response}. For this model, use --truth assumed, "
-        "published or pilot.": truth == "model" and response not in CHOICE_RESPONSES,
+        f"On these trials a learner gives no {formula.response} for a model of the family "
+        f"{analysis.family}. Use --truth assumed, published or pilot.": (
+            truth == "model" and not drawn
+        ),
         "Power takes one trial a row, not counts in cbind().": bool(
             formula.failures or formula.totals
         ),
