@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from ...experiments.design.paradigm import built_in_paradigms
+from ...model.responses import SIZE, has_payoffs, has_ratings
 from ...tables.logs import records_beside
 from ...tables.reader import Inputs
 from ...tables.writer import write_table
@@ -40,6 +41,12 @@ MEANINGS = {
     "planned_trials": "Number of trials in a whole session.",
     "excluded": "Empty unless the participant is left out of the analyses.",
     "rt": "Response time.",
+    SIZE: "Size of the trial's outcomes, as a share of lambda. Empty means 1.",
+}
+_RATINGS = {
+    "rating": "A rating of the target. Empty if none was given.",
+    "scale_min": "The lowest rating on the scale.",
+    "scale_max": "The highest rating on the scale.",
 }
 # In another program's table, these names could hold anything, such as the time of day.
 LOG_MEANINGS = _TIMES | {
@@ -54,8 +61,9 @@ LOG_MEANINGS = _TIMES | {
 
 def known_columns(trials: pd.DataFrame) -> dict[str, str]:
     """The trial table's, the station's and the paradigm's own columns, with their meanings."""
+    own = MEANINGS | _response_meanings(trials)
     if not {"paradigm", "simulated"} <= set(trials.columns):
-        return MEANINGS
+        return own
     paradigm = built_in_paradigms().get(trials["paradigm"].iloc[0])
     built_in, declared = paradigm.columns if paradigm else {}, {}
     paths = [Path(path) for path in trials.attrs["inputs"] if path.endswith(".json")]
@@ -66,7 +74,17 @@ def known_columns(trials: pd.DataFrame) -> dict[str, str]:
             with suppress(OSError, ValueError, LookupError):
                 schedule = json.loads((path.parent / "schedules" / path.name).read_bytes())
                 declared |= {name: "" for trial in schedule["trials"] for name in trial["columns"]}
-    return {**built_in, **declared, **LOG_MEANINGS, **MEANINGS}
+    return {**built_in, **declared, **LOG_MEANINGS, **own}
+
+
+def _response_meanings(trials: pd.DataFrame) -> dict[str, str]:
+    """These columns are the trial table's own only in the form in which learners read them."""
+    meanings = dict(_RATINGS) if has_ratings(trials) else {}
+    if "reward" in trials and pd.api.types.is_numeric_dtype(trials["reward"]):
+        meanings["reward"] = "What the chosen option paid. Empty if that was not shown."
+    if has_payoffs(trials):
+        meanings["rewards"] = "What each option would have paid, in the order of the options."
+    return meanings
 
 
 def write_dictionary(

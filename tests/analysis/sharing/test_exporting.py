@@ -273,3 +273,20 @@ def test_an_export_reruns_to_the_same_tables(tmp_path):
         first, again = pd.read_csv(path), pd.read_csv(tmp_path / "again" / "tables" / path.name)
         if "participant" not in first and path.name != "inputs.csv":
             pd.testing.assert_frame_equal(first, again, rtol=1e-4, obj=path.name)
+
+
+@pytest.mark.parametrize(
+    ("columns", "shared"),
+    [
+        ({"options": "", "choice": "", "rating": 3, "scale_min": 1, "scale_max": 7}, True),
+        ({"reward": 2, "rewards": "2|0", "lambda_share": 0.5}, True),
+        ({"reward": 2}, True),
+        ({"rating": "grumpy", "reward": "a book token", "rewards": "tea"}, False),
+    ],
+)
+def test_ratings_and_rewards_are_shared_if_learners_read_them(columns, shared, tmp_path):
+    table = {"participant": NAMES, "cues": "a", "outcomes": "x", "options": "x|y", "choice": "x"}
+    write_table(pd.DataFrame(table | columns), tmp_path / "trials.csv")
+    export(tmp_path / "trials.csv", tmp_path / "out", plan=Plan())
+    new = set(columns) - set(table)
+    assert new & set(read_trials(tmp_path / "out")) == (new if shared else set())
