@@ -144,6 +144,9 @@ def _holds(query: str, trials: pd.DataFrame, people: pd.DataFrame | None, plan: 
     if scores and {"cues", "outcomes"} <= set(table):
         table = score_choices(as_trials(table))
     table = with_scores(table, scores)
+    for where in filter(None, (score.where for score in scores.values())):
+        check_values(table, where)
+    answers = answers.drop(columns=list(only_columns(answers, scores)))  # A score has the name.
     asked = only_columns(answers, names - {"participant"}).columns
     facts = only_columns(table.drop(columns=asked, errors="ignore"), ["participant", *names])
     if (facts := facts.drop_duplicates())["participant"].duplicated().any():

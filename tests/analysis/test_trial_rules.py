@@ -135,3 +135,15 @@ def test_rules_on_times_pass_over_simulated_people_and_refuse_real_ones_without_
     assert "have no rt" in excluded.attrs["notes"][0]
     with pytest.raises(InputError, match="rt is empty on every trial"):
         exclude(trials.assign(rt=np.nan), None, rules)
+
+
+def test_a_slip_in_the_score_of_a_rule_is_named(trials):
+    scores = {"early": "phase in ['training', 'tset']"}
+    rules = plan(scores=scores, exclude={"unless": {"poor": "early > 0.1"}})
+    with pytest.raises(InputError, match="Did you mean 'test'"):
+        exclude(trials.assign(phase=np.where(trials["trial"] > 9, "test", "training")), None, rules)
+
+
+def test_a_rule_reads_the_score_and_not_an_answer_of_the_same_name(trials):
+    people = pd.DataFrame({"participant": trials["participant"].unique(), "side": 0})
+    assert exclude(trials, people, plan(**PLAN))[1]["participant"].tolist() == ["p00"]
