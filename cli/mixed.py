@@ -90,8 +90,6 @@ def mixed(
             parts.append(table_as_text(title, tests.filter(EQUIVALENCE)))
         if prior_sd is not None:
             tests = bayes_factor(tests, prior_sd, direction)
-            if direction != "either":
-                tests["verdict"] = tests["verdict"].str.replace("effect", f"{direction} effect")
             title = (
                 f"Bayes factors for an effect ({direction} sign, prior SD {prior_sd:g}) over none"
             )

@@ -54,8 +54,8 @@ def bayes_factor(
     prior_sd
         The SD of a normal prior about 0, in the units of `estimate`: one, or one for each row.
     direction
-        ``"positive"`` or ``"negative"`` keeps only that half of the prior. "no effect" then
-        means none of that sign, and a large effect of the other sign gets that verdict too.
+        ``"positive"`` or ``"negative"`` keeps only that half of the prior. The verdict then
+        names the sign, as in "no positive effect", which a large negative effect gets too.
     threshold
         How many times likelier the data must be under one hypothesis, for a verdict.
 
@@ -78,6 +78,8 @@ def bayes_factor(
         for row in zip(estimate / scale, df, prior_sd / scale, strict=True)
     ]
     weighed = pd.DataFrame(rows, table.index, ["bf10", "verdict", "prior_sd_low", "prior_sd_high"])
+    if direction != "either":
+        weighed["verdict"] = weighed["verdict"].replace("effect", f"{direction} effect", regex=True)
     weighed[["prior_sd_low", "prior_sd_high"]] *= scale[:, None]
     return table.assign(prior_sd=prior_sd, **dict(weighed.items()))  # pyright: ignore
 

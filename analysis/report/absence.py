@@ -11,7 +11,6 @@ from .statistics import Words
 from .wording import decimals, interval, p_value
 
 MOST_NAMED = 3
-_FAVOURS = {"effect": "favours an effect", "no effect": "favours no effect"}
 
 
 def is_negligible(evidence: pd.DataFrame) -> bool:
@@ -41,7 +40,8 @@ def evidence_sentences(evidence: pd.DataFrame, effect: Effect, words: Words) -> 
         if len(average) > MOST_NAMED:
             yield f"Its {len(average)} Bayes factors are in the model's tables."
         else:
-            yield from (_bayes_factor(test, over) for _, test in average.iterrows())
+            for _, test in average.iterrows():
+                yield _bayes_factor(test, over, effect.direction)
 
 
 def _equivalent(tests: pd.DataFrame) -> str:
@@ -61,14 +61,16 @@ def _equivalence(test: pd.Series, smallest: float, over: str) -> str:
     )
 
 
-def _bayes_factor(test: pd.Series, over: str) -> str:
+def _bayes_factor(test: pd.Series, over: str, direction: str) -> str:
     low, high, factor = test["prior_sd_low"], test["prior_sd_high"], test["bf10"]
     size = f"{factor:.3g}" if 0.001 <= factor < 999 else "over 999" if factor > 1 else "below 0.001"
     ends = [f"above {low:.3g}"] * (low > 0) + [f"below {high:.3g}"] * (high < math.inf)
+    effect = "an effect" if direction == "either" else f"a {direction} effect"
+    verdict = test["verdict"] if test["verdict"].startswith("no ") else effect
+    verdict = f"favours {verdict}" if test["verdict"].endswith("effect") else "is inconclusive"
     return (
-        f"For the {_named(test)}{over}, the Bayes factor for an effect is {size}, which "
-        f"{_FAVOURS.get(test['verdict'], 'is inconclusive')}. That holds for any prior SD "
-        f"{' and '.join(ends)}"
+        f"For the {_named(test)}{over}, the Bayes factor for {effect} is {size}, which {verdict}. "
+        f"That holds for any prior SD {' and '.join(ends)}"
     ).rstrip() + "."
 
 

@@ -104,3 +104,9 @@ def test_a_row_without_a_test_gets_no_verdict(table):
 def test_bad_input_is_refused(call, message):
     with pytest.raises(InputError, match=message):
         call(row(0.1, 0.2, 10))
+
+
+def test_a_verdict_from_half_a_prior_names_its_sign():
+    large = row(-2.0, 0.4, 30)
+    assert bayes_factor(large, 1, "positive")["verdict"].item() == "no positive effect"
+    assert bayes_factor(large, 1, "negative")["verdict"].item() == "negative effect"
