@@ -37,6 +37,13 @@ _NOTHING_ALONE = (
 _TRUTH = {"true": "1", "yes": "1", "y": "1", "false": "0", "no": "0", "n": "0"}
 
 
+def can_exclude(table: pd.DataFrame) -> bool:
+    """Whether this is a trial table with a column by which someone may be left out."""
+    columns = set(table.columns)
+    flags = {"excluded", "pilot", "complete", "planned_trials"}
+    return set(REQUIRED) <= columns and bool(flags & columns)
+
+
 def check_required(columns: Collection[str], name: object) -> None:
     """Raise InputError unless the table called `name` has the required columns."""
     if missing := [column for column in REQUIRED if column not in columns]:

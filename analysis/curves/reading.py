@@ -8,7 +8,7 @@ import pandas as pd
 
 from ...model.errors import InputError
 from ...tables.columns import check_spelling, find_column
-from ...tables.contract import TEXT
+from ...tables.contract import TEXT, can_exclude
 from ...tables.names import tidy_names
 from ...tables.problems import Place, Problems, listing, notice, row_of_table
 from ...tables.query import select
@@ -83,7 +83,8 @@ def load(
         raise InputError("The table has no rows.")
     if (twice := rows.columns[rows.columns.duplicated()]).size:
         raise InputError(f"The table has more than one column called {listing(twice)}.")
-    if plan or {"participant", "cues", "outcomes", "options", "choice"} <= set(rows.columns):
+    has_choices = {"participant", "cues", "outcomes", "options", "choice"} <= set(rows.columns)
+    if plan or has_choices or can_exclude(rows):
         return _as_study(data, plan, encoding)
     return Table(tidy_names(rows, place), place)
 
@@ -97,9 +98,9 @@ def _as_study(
         trials, people = read_trials(data, encoding=encoding), read_people(data, encoding=encoding)
     trials, excluded = exclude(trials, people, load_plan(plan, trials))
     who, when = trials["participant"], trials["trial"]
-    return Table(
-        score_choices(trials), lambda row: f"participant {who[row]}, trial {when[row]}", excluded
-    )
+    if "chose_target" not in trials or (trials["choice"] != "").any():
+        trials = score_choices(trials)
+    return Table(trials, lambda row: f"participant {who[row]}, trial {when[row]}", excluded)
 
 
 def record_keys(table: Table, by: str | None, group: str | None) -> tuple[pd.DataFrame, str | None]:

@@ -7,6 +7,7 @@ import tomli_w
 
 from cuelab.analysis import Plan, export, fit_learner, write_report
 from cuelab.analysis.comparison.study import compare, take_sample
+from cuelab.analysis.curves.reading import load
 from cuelab.analysis.exclusions import exclude
 from cuelab.analysis.rows import read_rows
 from cuelab.analysis.scores import counted
@@ -147,3 +148,28 @@ def test_a_slip_in_the_score_of_a_rule_is_named(trials):
 def test_a_rule_reads_the_score_and_not_an_answer_of_the_same_name(trials):
     people = pd.DataFrame({"participant": trials["participant"].unique(), "side": 0})
     assert exclude(trials, people, plan(**PLAN))[1]["participant"].tolist() == ["p00"]
+
+
+@pytest.mark.parametrize(
+    ("flag", "out", "kept"),
+    [("pilot", "yes", "no"), ("complete", "N", "Y"), ("excluded", "x", "no")],
+)
+def test_flags_in_words_exclude_from_models_and_curves_of_times(trials, flag, out, kept, tmp_path):
+    flags = np.where(trials["participant"] == "p03", out, kept)
+    write_table(trials.assign(**{flag: flags}), tmp_path / "trials.csv")
+    rows, excluded = read_rows(tmp_path / "trials.csv", "rt ~ (1|participant)", None, None, None)
+    assert (len(rows), excluded["participant"].tolist()) == (440, ["p03"])
+    times = trials.drop(columns=["options", "choice", "target"]).assign(**{flag: flags})
+    assert load(times, [], None, None).excluded["participant"].tolist() == ["p03"]
+
+
+def test_a_model_can_name_answers_and_scores(trials, tmp_path):
+    (tmp_path / "people").mkdir()
+    people = pd.DataFrame({"participant": trials["participant"].unique(), "age": range(20, 32)})
+    write_table(people, tmp_path / "people" / "all.csv")
+    write_table(trials, tmp_path / "trials.csv")
+    (tmp_path / "plan.toml").write_text('[scores]\nslow = { of = "rt" }', encoding="utf-8")
+    files = tmp_path / "trials.csv", str(tmp_path / "plan.toml")
+    rows, _ = read_rows(files[0], "rt ~ slow + (1|participant)", "age == 21", files[1], None)
+    assert set(rows["participant"]) == {"p01"}
+    assert rows["slow"].tolist() == pytest.approx([rows["rt"].mean()] * 40)
