@@ -89,7 +89,9 @@ def compared(python, people):
 
 def run(quick):
     python = os.environ.get("CUELAB_CPM_PYTHON", sys.executable)
-    if subprocess.run([python, "-c", "import cpm"], capture_output=True, check=False).returncode:
+    if subprocess.call(
+        [python, "-c", "from importlib.util import find_spec as f; exit(not f('cpm'))"]
+    ):
         yield Finding("Beside cpm-toolbox", "not measured: it is not installed")
         return
     for people in [10] if quick else [10, 200]:

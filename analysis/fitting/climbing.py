@@ -13,9 +13,10 @@ import numpy as np
 MOST_STEPS, MOST_TRIES = 200, 30
 REMEMBERED = 6
 
-# Each takes a row of parameters for each climb. `Slopes` gives gradients and curvatures of `Nll`.
-Nll = Callable[[np.ndarray], np.ndarray]
-Slopes = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
+# Each takes a row of parameters for each climb, and whether that climb needs the result. `Slopes`
+# gives the gradients and curvatures of `Nll`.
+Nll = Callable[[np.ndarray, np.ndarray], np.ndarray]
+Slopes = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 
 def climb(
@@ -34,10 +35,11 @@ def climb(
     """
     low, high = limits.T
     x, identity = x.clip(low, high), np.eye(x.shape[1])
-    value, damping, going = nll(x), np.full(len(x), 0.5), np.full(len(x), x.size > 0)
+    value, damping = nll(x, np.ones(len(x), bool)), np.full(len(x), 0.5)
+    going = np.full(len(x), x.size > 0)
     path: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=REMEMBERED + 1)
     for _ in range(steps if going.any() else 0):
-        gradient, curvature = slopes(x)
+        gradient, curvature = slopes(x, going)
         path.append((x, gradient))
         free = ~(((x <= low) & (gradient > 0)) | ((x >= high) & (gradient < 0)))
         curvature = _corrected(curvature, path) * (free[:, :, None] & free[:, None, :])
@@ -51,7 +53,7 @@ def climb(
             if not (trying := trying & going).any():
                 break
             tried = np.where(trying[:, None], (x + step).clip(low, high), x)
-            there = nll(tried)
+            there = nll(tried, trying)
             gains = trying & (there < value)
             x, value = np.where(gains[:, None], tried, x), np.where(gains, there, value)
             trying &= ~gains

@@ -11,7 +11,7 @@ from .scan import Scan
 from .spec import LearnerSpec
 
 # A climb ends when a step promises less log-likelihood than this.
-ENOUGH = 1e-5
+ENOUGH = 1e-4
 
 
 def fit_individuals(
@@ -26,8 +26,11 @@ def fit_individuals(
         raise InputError(
             f"{shared[0]} is the same for everyone. Set it under `values`, or fit by participant."
         )
-    scan = Scan(likelihood)
-    peaks, nlls = zip(*(_climb(likelihood, start) for start in scan.own_starts()), strict=True)
+    peaks, nlls = [], []
+    for who, start in Scan(likelihood).own_starts():
+        peak, nll = _climb(likelihood.of(who), start)
+        peaks.append(peak)
+        nlls.append(np.where(who, nll, np.inf))
     best = np.argmin(nlls, axis=0)
     people = np.arange(len(best))
     point = {name: np.array([p[name] for p in peaks])[best, people] for name in likelihood.free}
@@ -51,10 +54,13 @@ def _climb(
     def point(x: np.ndarray) -> dict[str, np.ndarray]:
         return start | dict(zip(smooth, (x * units).T, strict=True))
 
-    def slopes(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return likelihood.own_slopes(point(x), smooth, units)
+    def nll(x: np.ndarray, which: np.ndarray) -> np.ndarray:
+        return likelihood.of(which).nll(point(x))
+
+    def slopes(x: np.ndarray, which: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return likelihood.of(which).own_slopes(point(x), smooth, units)
 
     limits = np.reshape([likelihood.bounds[name] for name in smooth], (-1, 2)) / units[:, None]
     first = np.reshape([start[name] for name in smooth], (len(smooth), len(likelihood.counts)))
-    x, nll = climb(lambda x: likelihood.nll(point(x)), slopes, first.T / units, limits, ENOUGH)
-    return point(x), nll
+    x, value = climb(nll, slopes, first.T / units, limits, ENOUGH)
+    return point(x), value

@@ -51,10 +51,10 @@ def laplace(
     def point(z: np.ndarray) -> dict[str, np.ndarray | float]:
         return shared | dict(zip(names, (mean + sd * z).clip(low, high).T, strict=True))
 
-    def nll(z: np.ndarray) -> np.ndarray:
-        return likelihood.nll(point(z)) + (z**2).sum(axis=1) / 2
+    def nll(z: np.ndarray, which: np.ndarray) -> np.ndarray:
+        return likelihood.of(which).nll(point(z)) + (z**2).sum(axis=1) / 2
 
-    def slopes(z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def slopes(z: np.ndarray, _: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         gradient, information = likelihood.own_slopes(point(z), names, sd)
         precision[:] = information + np.eye(len(names))
         return gradient + z, precision

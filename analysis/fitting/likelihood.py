@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from copy import copy
-from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -38,6 +37,8 @@ class Likelihood(Space):
     ----------
     rows, counts
         The scored rows, and how many each participant has.
+    personal
+        The free parameters in which people may differ.
     responding
         The parameters that act only after a replay.
     learning
@@ -49,7 +50,18 @@ class Likelihood(Space):
     def __init__(self, sessions: Sessions, spec: LearnerSpec, scored: np.ndarray) -> None:
         super().__init__(sessions, spec)
         self._score(np.flatnonzero(scored).astype(np.int32))
-        self.responding = [name for name in self.free if self._acts_after_replay(name)]
+        # Q-learning's rate has no part left to play once gains and losses have rates of their own.
+        followed = {p.follows for p in spec.theory.parameters if p.name in self.free | self.fixed}
+        for name in [name for name in self.free if name in followed and self._is_ignored(name)]:
+            del self.free[name], self.bounds[name]
+        self.personal = [name for name, p in self.free.items() if p.personal]
+        # A theory may read the exponent, as Q-learning does, but only if it has stickiness.
+        self.responding = [
+            name
+            for name in self.free
+            if name in sessions.response_parameters
+            or (name == EXPONENT.name and self._is_ignored(name))
+        ]
         self.learning = [name for name in self.personal if name not in self.responding]
         self.stepwise = [name for name in self.learning if spec.is_stepwise(name)]
 
@@ -64,18 +76,19 @@ class Likelihood(Space):
         alternatives[self.rated] = self.scales.steps + 1
         self.guess = 1 / alternatives
 
-    def _acts_after_replay(self, name: str) -> bool:
-        """A theory may read the exponent, as Q-learning does, but only if it has stickiness."""
-        if name in self.sessions.response_parameters:
-            return True
-        if name != EXPONENT.name:
-            return False
+    def _is_ignored(self, name: str) -> bool:
+        """Whether a replay is the same at both bounds of a parameter, the others being usual."""
         point = {n: np.dot(self.plausible(n), [0.38, 0.62]) for n in self.free}
-        one, other = (self.replayed(point | {name: x}).leads for x in self.bounds[name])
-        return np.array_equal(one, other)
+        one, other = (
+            support_and_divergence(self.sessions, self.values(point | {name: x}), self.rows)[0]
+            for x in self.bounds[name]
+        )
+        return np.array_equal(one, other, equal_nan=True)
 
     def of(self, people: np.ndarray) -> Self:
         """The same, scored only by those for whom `people` is true."""
+        if people.all():
+            return self
         fewer = copy(self)
         fewer._score(self.rows[people.repeat(self.counts)])
         return fewer
@@ -154,8 +167,8 @@ class Likelihood(Space):
     ) -> tuple[np.ndarray, np.ndarray]:
         """Each participant's gradient of `nll` in these `units`, and their curvature, roughly."""
         scores = self.scores(point, names) * units[:, None]
-        curvature = [scores[:, a:b] @ scores[:, a:b].T for a, b in pairwise(self.edges.tolist())]
-        return -self.by_person(scores).T, np.array(curvature)
+        curvature = [self.by_person(scores * score) for score in scores]
+        return -self.by_person(scores).T, np.transpose(curvature)
 
     def by_person(self, by_row: np.ndarray) -> np.ndarray:
         """Sums over each participant's scored rows, which lie along the last axis."""

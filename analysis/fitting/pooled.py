@@ -21,30 +21,33 @@ class Folds(NamedTuple):
 
 
 class Pooled:
-    """The best pooled fit of a likelihood, and the other `peaks` that were found on the way."""
+    """The `best` pooled fit of a likelihood, and fits that each leave out a fold of the people."""
 
     def __init__(self, likelihood: Likelihood) -> None:
-        self.likelihood, self.counted = likelihood, likelihood.counts > 0
+        self.likelihood, counted = likelihood, likelihood.counts > 0
+        folds = min(FOLDS, counted.sum())
+        self.held_out = (np.cumsum(counted) - 1) % folds == np.arange(folds)[:, None]
+        self.training = counted & ~self.held_out
         if len(likelihood.learning) <= 1:
             self.scan, self.enough = Scan(likelihood), EXACT
-            self.peaks = [peak_above(likelihood, x, EXACT) for x in self.scan.starts(self.counted)]
+            peaks = [peak_above(likelihood, x, EXACT) for x in self.scan.starts(counted)]
+            others = []
         else:
             self.scan, self.enough = None, ROUGH
-            self.peaks = search(likelihood)
-        self.best = min(self.peaks, key=lambda peak: peak.nll)
+            peaks, others = search(likelihood, self.training)
+        self.best = min(peaks, key=lambda peak: peak.nll)
+        self.starts = [*(peak.parameters for peak in peaks), *others]
 
     def folds(self) -> Folds | None:
         """Each fold of participants, predicted by a fit to the others. None for one person."""
-        likelihood, people = self.likelihood, self.counted.sum()
-        if people < 2:
+        if len(self.held_out) < 2:
             return None
-        fold = (np.cumsum(self.counted) - 1) % min(FOLDS, people)
-        each = [likelihood.nll(peak.parameters) for peak in self.peaks]
+        likelihood = self.likelihood
+        each = np.array([likelihood.nll(start) for start in self.starts])
         folds = Folds([], np.empty(len(likelihood.rows)))
-        for number in range(fold.max() + 1):
-            others = self.counted & (fold != number)
-            # A climb may start at a peak of the full fit, but the held-out do not say at which.
-            starts = [self.peaks[np.argmin([nll[others].sum() for nll in each])].parameters]
+        for held_out, others in zip(self.held_out, self.training, strict=True):
+            # A climb may start where the full search has been, but the held-out do not say where.
+            starts = [self.starts[(each @ others).argmin()]]
             if self.scan and self.scan.differs_for(others):
                 starts = self.scan.starts(others)
             fits = [peak_above(likelihood.of(others), start, self.enough) for start in starts]
@@ -54,7 +57,7 @@ class Pooled:
                 point = {
                     name: (x + 3 * self.best.parameters[name]) / 4 for name, x in point.items()
                 }
-            rows = (~others).repeat(likelihood.counts)
+            rows = held_out.repeat(likelihood.counts)
             folds.logs[rows] = likelihood.logs(point, replayed)[rows]
-            folds.fits.append((fold == number, point))
+            folds.fits.append((held_out, point))
         return folds

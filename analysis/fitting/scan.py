@@ -1,6 +1,7 @@
 """A first look over the whole of the bounds, which shows where to begin to climb."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -63,16 +64,17 @@ class Scan:
             best = np.append(best[peaks], best[~peaks])[: np.clip(peaks.sum(), 2, 3)]
         return [self.point(node, table[node].argmax()) for node in best]
 
-    def own_starts(self) -> Iterator[dict[str, np.ndarray]]:
-        """Points for each participant: their best nodes, which along a line are not neighbours."""
+    def own_starts(self) -> Iterator[tuple[np.ndarray, dict[str, np.ndarray]]]:
+        """Each participant's best nodes, or along a line their best peaks, and who has one more."""
         table = self.table.reshape(*self.table.shape[:2], -1)
         heights, people = table.max(axis=2), np.arange(len(table))
-        apart = 0 if self.likelihood.stepwise or not self.is_line else 2
-        for _ in range(min(len(self.nodes), 1 + 2 * len(self.likelihood.learning))):
-            nodes = heights.argmax(axis=1)
-            points = list(map(self.point, nodes, table[people, nodes].argmax(axis=1)))
-            yield {name: np.array([point[name] for point in points]) for name in points[0]}
-            heights[np.abs(np.arange(len(self.nodes)) - nodes[:, None]) <= apart] = -np.inf
+        if self.is_line and not self.likelihood.stepwise:
+            hopeful = _is_peak(heights) & (heights > heights.max(axis=1, keepdims=True) - HOPELESS)
+            heights = np.where(hopeful, heights, -np.inf)
+        count = 1 + 2 * len(self.likelihood.learning)
+        for nodes in np.argsort(-heights, axis=1, kind="stable").T[:count]:
+            if (who := np.isfinite(heights[people, nodes]) & (self.likelihood.counts > 0)).any():
+                yield who, self.point(nodes, table[people, nodes].argmax(axis=1))
 
     def differs_for(self, people: np.ndarray) -> bool:
         """Whether their best peak may be another than everyone's."""
@@ -80,11 +82,11 @@ class Scan:
         rivals = np.flatnonzero(_is_peak(own) & (own > own.max() - HOPELESS))
         return bool(self.likelihood.stepwise or (np.abs(rivals - everyone.argmax()) > 1).any())
 
-    def point(self, node: int, choosing: int) -> dict[str, float]:
-        """A node, with the exponent and lapse at that place in the flattened table."""
+    def point(self, node: Any, choosing: Any) -> dict[str, Any]:
+        """One or more nodes, with the exponent and lapse at those places in the flattened table."""
         at = zip(CHOOSING, np.unravel_index(choosing, self.table.shape[2:]), strict=True)
-        scanned = self.likelihood.responding
-        return self.nodes[node] | {n: float(self.levels[n][i]) for n, i in at if n in scanned}
+        point = {name: np.array([x[name] for x in self.nodes])[node] for name in self.nodes[0]}
+        return point | {n: self.levels[n][i] for n, i in at if n in self.likelihood.responding}
 
 
 def _is_peak(heights: np.ndarray) -> np.ndarray:

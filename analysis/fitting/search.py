@@ -23,8 +23,11 @@ NEAR = 0.15
 Start = dict[str, float]
 
 
-def search(likelihood: Likelihood) -> list[Optimum]:
-    """The best peaks, for a learner with several parameters of learning."""
+def search(likelihood: Likelihood, groups: np.ndarray) -> tuple[list[Optimum], list[Start]]:
+    """The best peaks, for a learner with several parameters of learning.
+
+    Also some other points that suit `groups` of the people, each a row of who is in it.
+    """
     few, more = _sample(likelihood, FEW_ROWS), _sample(likelihood, MORE_ROWS)
     starts = Scan(few).starts(few.counts > 0)[: STARTS_FOR_EACH * len(likelihood.learning)]
     points = [peak_above(few, start, ROUGH, FIRST_STEPS).parameters for start in starts]
@@ -33,15 +36,17 @@ def search(likelihood: Likelihood) -> list[Optimum]:
     points = [peak.parameters for peak in finalists]
     # But for softmax, a choice's probability jumps where supports cross a level, and climbs stick.
     jumps = likelihood.spec.response != "softmax" and np.ptp([p.nll for p in finalists]) > SAME
+    others: list[Start] = []
     if jumps or likelihood.stepwise:
-        points.append(_evolved(_sample(likelihood, EVOLVED_ROWS)))
+        best, *others = _evolved(_sample(likelihood, EVOLVED_ROWS), groups)
+        points.append(best)
     nlls = np.array([likelihood.nll(point).sum() for point in points])
     peaks, last = [], -np.inf
     for number in np.argsort(nlls, kind="stable"):
         if last + SAME < nlls[number] < nlls.min() + HOPELESS:
             peaks.append(peak_above(likelihood, points[number], CLOSE))
             last = nlls[number]
-    return peaks
+    return peaks, others
 
 
 def _sample(likelihood: Likelihood, rows: int) -> Likelihood:
@@ -58,10 +63,19 @@ def _apart(points: list[Start], likelihood: Likelihood) -> list[Start]:
     return [points[number] for number in np.argsort(near, kind="stable")]
 
 
-def _evolved(likelihood: Likelihood) -> Start:
-    """The best point of differential evolution, which needs no slopes."""
-    found = differential_evolution(
-        lambda x: -likelihood.logs(dict(zip(likelihood.free, x, strict=True))).sum(),
+def _evolved(likelihood: Likelihood, groups: np.ndarray) -> list[Start]:
+    """By differential evolution: the best point that it meets for all, and for each group."""
+    members = np.vstack([np.ones(len(likelihood.counts)), groups])
+    points: list[Start] = []
+    nlls: list[np.ndarray] = []
+
+    def nll(x: np.ndarray) -> float:
+        points.append(dict(zip(likelihood.free, x.tolist(), strict=True)))
+        nlls.append(members @ likelihood.nll(points[-1]))
+        return nlls[-1][0]
+
+    differential_evolution(
+        nll,
         list(likelihood.bounds.values()),
         popsize=6,
         maxiter=80,
@@ -71,7 +85,7 @@ def _evolved(likelihood: Likelihood) -> Start:
         polish=False,
         rng=1,
     )
-    return dict(zip(likelihood.free, found.x.tolist(), strict=True))
+    return [points[number] for number in np.argmin(nlls, axis=0)]
 
 
 def peak_above(
@@ -79,6 +93,16 @@ def peak_above(
 ) -> Optimum:
     """The peak above `start`, on the link scale."""
     smooth = [name for name in likelihood.free if name not in likelihood.stepwise]
+    peak = _climb(likelihood, start, smooth, enough, steps)
+    if len(likelihood.learning) > 1 and steps == MOST_STEPS:
+        # A jump in learning can halt a climb before the response rules' parameters are in place.
+        peak = _climb(likelihood, peak.parameters, likelihood.responding, enough / 10, steps)
+    return peak
+
+
+def _climb(
+    likelihood: Likelihood, start: Start, smooth: list[str], enough: float, steps: int
+) -> Optimum:
     units = np.array([likelihood.units[name] for name in smooth])
 
     def point(x: np.ndarray) -> Start:
@@ -93,10 +117,10 @@ def peak_above(
         excess = np.log(max([1.0, *map(float, likelihood.too_fast(point(x)).values())]))
         return np.count_nonzero(likelihood.counts) * excess**2
 
-    def nll(x: np.ndarray) -> np.ndarray:
+    def nll(x: np.ndarray, _: np.ndarray) -> np.ndarray:
         return np.array([penalty(x) - likelihood.logs(point(x), replayed(*x[0])).sum()])
 
-    def slopes(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def slopes(x: np.ndarray, _: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         scores = likelihood.scores(point(x), smooth, replayed(*x[0])) * units[:, None]
         gradient = -scores.sum(axis=1)
         if here := penalty(x):
@@ -113,4 +137,6 @@ def peak_above(
         for name, bounds in likelihood.bounds.items()
         if name in limited or np.abs(np.subtract(bounds, best[name])).min() < 0.001
     )
-    return Optimum({n: best[n] for n in likelihood.free}, float(value[0] - penalty(x)), at_bound)
+    return Optimum(
+        {n: float(best[n]) for n in likelihood.free}, float(value[0] - penalty(x)), at_bound
+    )

@@ -27,15 +27,12 @@ class Space:
         The parameters to fit, and the limits of each on its link scale.
     units
         For each, a change on its link scale that is neither small nor great.
-    personal
-        Those in which people may differ.
     """
 
     def __init__(self, sessions: Sessions, spec: LearnerSpec) -> None:
         self.sessions, self.spec = sessions, spec
         names = [name for name in spec.free_names(ratings=True) if sessions.has(name)]
         self.free = {name: spec.parameter(name) for name in names}
-        self.personal = [name for name, p in self.free.items() if p.personal]
         given = {name: value for name, value in spec.values.items() if name not in self.free}
         self.fixed = {LAPSE.name: LEAST_LAPSE, **sessions.checked(given)}
         if self.fixed[LAPSE.name] < LEAST_LAPSE and spec.response != "softmax":

@@ -183,6 +183,7 @@ def _true_and_fitted(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Those of the study, and those of its people."""
     population, estimates = fit.population.set_index("parameter"), fit.participants
+    medians = {name: x for name, x in medians.items() if name in fit.free}
     link = {name: fit.spec.parameter(name).link for name in medians}
     varied = [name for name in medians if spread and np.ndim(drawn[name])]
     study = [

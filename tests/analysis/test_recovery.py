@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pandas as pd
 import pytest
 
@@ -30,6 +32,14 @@ def test_learners_that_predict_alike_are_said_to_be_inseparable():
     assert "cannot identify exponent" in counts
     rate = found.parameters.set_index(["learner", "parameter"]).loc["rescorla-wagner", "rate"]
     assert rate["correlation"] > 0.9 and abs(rate["bias"]) < 0.4
+
+
+def test_a_labs_own_rule_takes_part_and_an_unsuited_learner_is_left_out():
+    script = Path(__file__).parents[1] / "model" / "fixtures" / "my_rule.py"
+    found = recover("order", 3, runs=5, learners=[str(script), "q-learning", "counts"])
+    assert found.confusion["generating"].unique().tolist() == ["my_rule.py", "counts"]
+    assert set(found.parameters["learner"]) == {"my_rule.py", "counts"}
+    assert any(text.startswith("Left out: q-learning learns from") for text in found.findings)
 
 
 def test_a_study_depends_on_the_seed_alone():

@@ -40,6 +40,8 @@ def test_fit_uses_the_paradigms_plan_and_says_that_people_are_simulated(cuelab, 
     assert learners["learner"].tolist() == ["rescorla-wagner", "adaptive-memory"]
     assert learners["nll"].idxmin() == 0 and learners["simulated"].all()
     assert len(pd.read_csv(tmp_path / "fits" / "participants.csv")) == 8
+    for name in "ranking", "selection":
+        assert pd.read_csv(tmp_path / "fits" / f"{name}.csv")["learner"][0] == "rescorla-wagner"
 
 
 def test_recover_writes_a_report(cuelab, tmp_path):
@@ -59,6 +61,9 @@ def test_recover_writes_a_report(cuelab, tmp_path):
         (["replay", "--value", "limit"], "--value must be NAME=NUMBER"),
         (["replay", "--value", "activations=1"], "no parameter called activations"),
         (["replay", "--response", "max"], "'luce', 'softmax' or 'threshold'"),
+        (["fit", "--learner", "q-learning"], "no column reward"),
+        (["fit", "--free", "kappa"], "no parameter called kappa"),
+        (["fit", "--value", "lapse=0"], "or the softmax rule"),
         (["fit", "--by", "age"], "no column 'age'"),
         (["fit", "--by", "outcomes"], "changes within a participant"),
         (["fit", "--scored", "trial == 2"], "nothing to fit"),

@@ -1,4 +1,4 @@
-"""Fits of a toy learner with four learning parameters, whose grid is too large to take whole."""
+"""Fits of a toy learner with four learning parameters, whose population is sampled."""
 
 from dataclasses import replace
 from pathlib import Path

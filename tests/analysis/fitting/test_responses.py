@@ -8,6 +8,7 @@ from scipy.special import log_expit
 
 from cuelab.analysis import LearnerSpec, fit_individuals, fit_learner, replay
 from cuelab.analysis.fitting.replaying import sessions_of
+from cuelab.analysis.fitting.spec import with_parameters
 from cuelab.experiments.design.simulation import answered
 from cuelab.model import InputError
 from cuelab.tables.trials import as_trials
@@ -101,6 +102,18 @@ def test_stickiness_is_fitted_beside_the_exponent(bandit):
     replayed = replay(bandit, spec, **fit.parameters)
     assert fit.nll == pytest.approx(-np.log(replayed["p_choice"]).sum())
     assert fit.intervals["stickiness"][0] < 0 < fit.intervals["stickiness"][1]
+
+
+def test_rates_for_gains_and_losses_leave_no_plain_rate_to_fit(bandit):
+    [spec] = with_parameters([PLAIN_Q], {}, ["rate_gain", "rate_loss"])
+    fit = fit_learner(bandit, spec, population=False, heldout=False)
+    assert fit.free == ["rate_gain", "rate_loss", "exponent"]
+    assert fit.nll <= plain_fit(bandit).fun + 0.01
+
+
+def test_a_salience_is_fitted_beside_a_sampled_population(allergies):
+    found = fit_learner(allergies, LearnerSpec(salience=["A"]), heldout=False).population
+    assert found.set_index("parameter")["median"]["salience_A"] == pytest.approx(1, abs=0.3)
 
 
 def test_a_cohort_of_reward_learners_makes_its_own_choices(bandit):
