@@ -34,8 +34,10 @@ def test_learners_that_predict_alike_are_said_to_be_inseparable():
     assert rate["correlation"] > 0.9 and abs(rate["bias"]) < 0.4
 
 
-def test_a_labs_own_rule_takes_part_and_an_unsuited_learner_is_left_out():
-    script = Path(__file__).parents[1] / "model" / "fixtures" / "my_rule.py"
+def test_a_labs_own_rule_takes_part_and_an_unsuited_learner_is_left_out(tmp_path):
+    manual = (Path(__file__).parents[2] / "docs" / "own-learner.md").read_text(encoding="utf-8")
+    script = tmp_path / "my_rule.py"
+    script.write_text(manual.split("```python\n")[1].split("```")[0], encoding="utf-8")
     found = recover("order", 3, runs=5, learners=[str(script), "q-learning", "counts"])
     assert found.confusion["generating"].unique().tolist() == ["my_rule.py", "counts"]
     assert set(found.parameters["learner"]) == {"my_rule.py", "counts"}
