@@ -1,7 +1,10 @@
 """Mistakes in a paradigm's script, each told with its line and its remedy."""
 
+import difflib
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
+from inspect import isfunction
+from pathlib import Path
 
 import pandas as pd
 from pydantic import ConfigDict, TypeAdapter, ValidationError
@@ -23,6 +26,20 @@ _WANTED = {
     "elements": "a tuple of elements, such as Speech and Picture, with times from 0 to 600",
     "columns": 'a dict of texts, numbers or None, such as {"block": 1}',
 }
+
+
+def check_not_misspelt(defined: Mapping[str, object], known: Collection[str], script: str) -> None:
+    """Refuse a name that the script sets and never uses, if it is nearly one that it lacks."""
+    lacking = {name.upper(): name for name in known if name not in defined}
+    words = re.findall(r"\w+", Path(script).read_text("utf-8", "replace"))
+    for name in (
+        n for n, value in defined.items() if words.count(n) == 1 and not isfunction(value)
+    ):
+        for near in difflib.get_close_matches(name.upper(), lacking, 1, 0.8):
+            raise InputError(
+                f"{scripts.place_of(name, script)}: nothing reads {name}. "
+                f"Did you mean {lacking[near]}?"
+            )
 
 
 def describe_failure(error: Exception, script: str) -> str:

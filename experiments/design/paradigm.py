@@ -17,7 +17,7 @@ from ...model.errors import InputError
 from ...model.scripts import check_script_exists, place_of
 from ...model.settings import Settings, read_toml
 from ...tables.contract import conform
-from .mistakes import checked_trials, describe_failure, misnamed_columns
+from .mistakes import check_not_misspelt, checked_trials, describe_failure, misnamed_columns
 from .schedule import ParadigmSettings, Trial
 
 
@@ -133,6 +133,7 @@ def load_paradigm(name: str | Path | Paradigm) -> Paradigm:
             names = runpy.run_path(script)
         except Exception as error:
             raise InputError(describe_failure(error, script)) from None
+        check_not_misspelt(names, _Script.model_fields, script)
         return _from_script(names)
     paradigms = built_in_paradigms()
     if str(name) not in paradigms:

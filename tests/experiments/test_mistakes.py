@@ -126,6 +126,13 @@ def test_a_wrong_definition_is_told_with_its_line(script, top):
         load_paradigm(script(top=top))
 
 
+@pytest.mark.parametrize("name", ["GROUP", "groups", "GRUOPS"])
+def test_a_misspelt_definition_is_refused_unless_the_script_uses_it(script, name):
+    with pytest.raises(InputError, match=rf"line 3: nothing reads {name}\. Did you mean GROUPS"):
+        load_paradigm(script(top=f"{name} = ['a', 'b']"))
+    assert load_paradigm(script(top=f"{name} = ['a']; n = len({name})")).groups == ("all",)
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
