@@ -61,6 +61,7 @@ def choose(
     threshold: ArrayLike = 0.5,
 ) -> np.ndarray:
     """Each option's probability. Each parameter is one number, or one for each trial."""
+    support = np.asfortranarray(support)  # Sums over a few options are far quicker by column.
     offered = ~np.isnan(support)
     exponent, lapse = (np.asarray(value, float)[..., None] for value in (exponent, lapse))
     guess = offered / np.maximum(offered.sum(axis=-1, keepdims=True), 1)

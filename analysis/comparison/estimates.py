@@ -1,7 +1,6 @@
 """A model's estimated means and effects, for participants, learners and the paper alike."""
 
 from collections.abc import Iterator, Mapping
-from functools import partial
 from itertools import product
 
 import numpy as np
@@ -9,18 +8,17 @@ import pandas as pd
 
 from ...experiments.design.simulation import answered
 from ...model.streams import random_stream
-from ...tables.query import query_columns
 from ...tables.trials import score_choices
 from ..fitting.fit import LearnerFit
 from ..mixed.inference import mean_rows
 from ..mixed.results import MixedFit
-from ..parallel.runner import run_each
+from ..parallel.progress import track
 from ..plan import Plan
-from ..plan_parts import Analysis, Effect, Published
-from ..scores import LEFT_OUT, columns_of, with_scores
+from ..plan_parts import Effect, Published
+from ..scores import with_scores
 from .cohorts import Draws, spread
 from .effects import compared_cells, effect_table, partners
-from .models import Model, beside, fit_analysis, model_columns
+from .models import Model, beside, fit_analysis
 
 OBSERVED, PUBLISHED = "observed", "published"
 TREND_COHORTS = 3
@@ -91,39 +89,17 @@ def score_trend(
     at = _along(fit, score)
     factors = [*partners(fit, score), score]
     people = _people(fit, factors, at)
-    items = list(product(range(TREND_COHORTS), learners))
-    more = ["options", "target", "competitor", "learn", "rewards", LEFT_OUT]
-    more += query_columns(model.analysis.where or "trial").union(
-        *map(columns_of, plan.scores.values())
-    )
-    table = model_columns(table, model.analysis.formulas, plan, more)
-    task = partial(_trend, model.analysis, factors, at, table, learners, plan, seed)
-    drawn = [t for t in run_each(task, items, label="Refitting on scores") if t is not None]
+    drawn = []
+    for run, label in track(list(product(range(TREND_COHORTS), learners)), "Refitting on scores"):
+        cohort = answered(table, learners[label].draw_responses(random_stream(seed, run)))
+        cohort = with_scores(score_choices(cohort), plan.scores)
+        if refit := fit_analysis(model.analysis, cohort, plan).fit:
+            drawn.append(_people(refit, factors, at).assign(source=label))
     if not drawn:
         return people
-    means = (
-        pd.concat(drawn)
-        .groupby(["source", *people.columns[: len(factors)]], sort=False)["value"]
-        .mean()
-    )
+    keys = ["source", *people.columns[: len(factors)]]
+    means = pd.concat(drawn).groupby(keys, sort=False)["value"].mean()
     return pd.concat([people, means.reset_index()], ignore_index=True)
-
-
-def _trend(
-    analysis: Analysis,
-    factors: list[str],
-    at: dict[str, list[float]],
-    table: pd.DataFrame,
-    learners: Mapping[str, LearnerFit],
-    plan: Plan,
-    seed: int,
-    item: tuple[int, str],
-) -> pd.DataFrame | None:
-    run, label = item
-    cohort = answered(table, learners[label].draw_responses(random_stream(seed, run)))
-    cohort = with_scores(score_choices(cohort), plan.scores)
-    fit = fit_analysis(analysis, cohort, plan).fit
-    return _people(fit, factors, at).assign(source=label) if fit else None
 
 
 def _people(fit: MixedFit, factors: list[str], at: Mapping[str, list[float]]) -> pd.DataFrame:

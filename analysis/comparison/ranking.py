@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import logit
+from scipy.special import logit, stdtrit
 
 from ...model.ratings import scales_of
 from ...model.responses import RATING_COLUMNS, numbers
@@ -56,6 +56,18 @@ def is_clear(gain: Any, low: Any) -> Any:
     return (low > 0) & (gain > LEAST_GAIN)
 
 
+def ranked(people: pd.DataFrame) -> pd.DataFrame:
+    """`rank_by_losses`, with whether each learner is `clearly_behind` the best.
+
+    The best of many leads partly by luck, so each is tested one-sidedly with Bonferroni's
+    correction, and never more leniently than by its 95% interval.
+    """
+    ranks, df = rank_by_losses(people), len(people) - 1
+    level = min(0.025, 0.05 / max(len(ranks) - 1, 1))
+    margin = (ranks["high"] - ranks["behind"]) * stdtrit(df, 1 - level) / stdtrit(df, 0.975)
+    return ranks.assign(clearly_behind=is_clear(ranks["behind"], ranks["behind"] - margin))
+
+
 def rank_learners(
     table: pd.DataFrame, learners: Mapping[str, LearnerFit], plan: Plan, cluster: str | None
 ) -> Ranking | None:
@@ -67,7 +79,7 @@ def rank_learners(
         return None
     by_person = by_row.groupby(names, sort=False)
     people = by_person.sum()
-    ranks = rank_by_losses(people)
+    ranks = ranked(people)
     if 0 < rated.sum() < len(rated):
         for kind, some in (("choices", ~rated), ("ratings", rated)):
             ranks[f"heldout_{kind}"] = ranks["learner"].map(by_row[some].sum())

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import pandas as pd
 
 from ..comparison.histories import after_compounds
-from ..comparison.ranking import Ranking, is_clear
+from ..comparison.ranking import Ranking, is_clear, ranked
 from ..comparison.study import Comparison
-from ..fitting.ranking import lead, rank_by_losses
+from ..fitting.ranking import lead
 from ..fitting.selection import Selection
 from .departures import departure_findings
 from .findings import Finding
@@ -57,13 +57,13 @@ def learner_findings(comparison: Comparison) -> Iterator[Finding]:
 
 def _close(ranks: pd.DataFrame) -> str:
     """A clause on the learners that the best is not clearly ahead of."""
-    close = ranks["learner"][~is_clear(ranks["behind"], ranks["low"])].iloc[1:].tolist()
+    close = ranks["learner"][~ranks["clearly_behind"]].iloc[1:].tolist()
     return f", but not clearly better than {shortened(close, MOST_NAMED)}" if close else ""
 
 
 def _ranks(ranking: Ranking) -> Iterator[str]:
     ranks = ranking.table
-    best, behind = ranks["learner"].iloc[0], ranks[is_clear(ranks["behind"], ranks["low"])]
+    best, behind = ranks["learner"].iloc[0], ranks[ranks["clearly_behind"]]
     yield f"Of {len(ranks)} learners, {best} predicts held-out participants best{_close(ranks)}."
     leads = [f"{row['learner']} (by {row['behind']:,.1f})" for _, row in behind.iterrows()]
     if len(leads) > MOST_NAMED + 1:
@@ -82,7 +82,7 @@ def _by_kind(ranking: Ranking, participants: pd.Series) -> Iterator[str]:
     for rows in (~ranking.rated, ranking.rated):
         people = ranking.losses[rows].groupby(participants, sort=False).sum()
         if len(people) > 1:
-            ranks = rank_by_losses(people)
+            ranks = ranked(people)
             scored, best = responses(ranking.rated[rows]), ranks["learner"].iloc[0]
             yield f"With the same fits, on the {scored} alone, {best} does best{_close(ranks)}."
 
@@ -101,7 +101,7 @@ def _for_whom(selection: Selection, best: str) -> Iterator[str]:
     common = table[(table["frequency"] >= RARE) | (table["learner"] == name)].to_dict("records")
     shares = listing(f"{row['frequency']:.0%} for {row['learner']}" for row in common)
     rest = f" No other learner reaches {RARE:.0%}." * (len(common) < len(table))
-    if len(common) > 1 or sure < SURE:
+    if len(common) > 1:
         yield f"The estimated frequencies are {shares}.{rest}"
     own = listing(f"{row['learner']} in {row['best_for']:,}" for row in common)
     yield f"Taking each of the {count(people, 'participant')} alone, the evidence favours {own}."
@@ -110,7 +110,10 @@ def _for_whom(selection: Selection, best: str) -> Iterator[str]:
             f"The ranking puts {best} first. It gives everyone the same parameters and sums over "
             "participants, while this lets them differ and counts each once."
         )
-    yield "These are shares among the learners tried, all of which may be wrong."
+    yield (
+        "Only these learners were tried, and all may be wrong. Of those that predict alike, the "
+        "one with the fewest parameters tends to take the whole share."
+    )
 
 
 def _cue_competition(comparison: Comparison, ranking: Ranking) -> Iterator[str]:

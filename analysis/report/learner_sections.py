@@ -67,7 +67,8 @@ def _add_ranking(page: Page, ranking: Ranking, styles: Styles) -> None:
         )
     caption = (
         "Learners ranked by the negative log-likelihood of participants left out of the fit, and "
-        "how far each is behind the best, with a 95% interval over participants. Guessing gives "
+        "how far each is behind the best, with a 95% interval over participants. Whether it "
+        "is clearly behind allows for the number of comparisons. Guessing gives "
         f"{ranking.guessing.sum():.1f}."
     )
     if len(ranking.tried):
@@ -107,7 +108,7 @@ def _add_selection(page: Page, selection: Selection, comparison: Comparison) -> 
         keys = ["learner", people["participant"].map(group).rename(None)]
         shares = people.groupby(keys)["probability"].mean().unstack()
         page.table(
-            shares.loc[selection.table["learner"]].reset_index(),
+            shares.loc[selection.table["learner"]].round(3).reset_index(),
             "In each group, the mean probability that a participant follows each learner. The "
             "frequencies were estimated over all groups together, which draws these closer.",
             "selection_by_group",

@@ -15,6 +15,8 @@ from ..comparison.models import cell_labels
 from .figures import COLOURS, MARKERS, new_figure
 
 MOST_PANELS = 12
+# So many points fit side by side on a page. Lines join those of up to so many levels.
+DOTS_ACROSS, MOST_JOINED = 90, 4
 Styles = dict[str, dict[str, Any]]
 
 
@@ -43,6 +45,9 @@ def panels(
     shown = titles.unique()[:MOST_PANELS]
     lines = x.dtype.kind in "iuf"
     across = 2 if lines and len(shown) == 4 else min(len(shown), 4)
+    if not lines:
+        dots = x.groupby(titles).nunique().max() * len(_sources(values, styles))
+        across = min(across, max(DOTS_ACROSS // dots, math.ceil(len(shown) / 4)))
     down = math.ceil(len(shown) / across)
     size = (8.0 if across > 1 else 6.4, 1.6 + 2.3 * down)
     figure, axes = new_figure(down, across, sharey=True, figsize=size)
@@ -94,6 +99,8 @@ def _dots(ax: Axes, x: pd.Series, values: pd.DataFrame, styles: Styles, room: in
         at = levels.get_indexer(pd.Index(x[part.index])) + shift
         ax.vlines(at, part["low"], part["high"], color=styles[source]["color"], lw=1.3)
         ax.plot(at, part["value"], label=source, ls="", ms=5, **styles[source])
+        if len(levels) > MOST_JOINED:
+            continue
         line = {OBSERVED: {"lw": 1.6}, PUBLISHED: {"lw": 1.2, "ls": "--"}}
         faint = {"lw": 0.8, "alpha": 0.45}
         ax.plot(

@@ -9,6 +9,7 @@ import pytest
 
 from cuelab.analysis import LearnerSpec, Plan, export, load_plan, power, write_report
 from cuelab.analysis.comparison.measures import Measures
+from cuelab.analysis.comparison.ranking import ranked
 from cuelab.analysis.comparison.study import compare, take_sample
 from cuelab.analysis.plan import RIVALS, plan_to_report
 from cuelab.analysis.report.learner_findings import learner_findings
@@ -154,6 +155,14 @@ def test_ordinal_cohorts_have_their_own_thresholds_and_the_means_of_their_rating
     plain = pd.Series(np.mean(ratings, axis=0)).groupby(result.table["cues"]).mean()
     means = np.nanmean(draws.means(["cues"]), axis=0)
     assert means == pytest.approx(plain[["B", "D"]].to_numpy(), abs=0.3)
+
+
+def test_a_lead_that_is_clear_over_one_rival_need_not_be_over_many():
+    gains = np.resize([-1, 1], 100) + 0.22  # t(99) = 2.19
+    pair = pd.DataFrame({"best": np.zeros(100), "rival": gains})
+    crowd = pair.assign(**{f"far{n}": gains + 5 for n in range(10)})
+    assert ranked(pair)["clearly_behind"].tolist() == [False, True]
+    assert ranked(crowd)["clearly_behind"].tolist() == [False, False] + [True] * 10
 
 
 def test_a_filter_on_the_rating_is_applied_to_each_cohort_afresh():
