@@ -1,6 +1,6 @@
 """Participants' trials, replayed by one learner: the activations and attention that result."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from .running import run_loop
 from .salience import SALIENCE, names_for, saliences
 from .theory import largest
 
+Check = Callable[[Values, float], None]
 _NONE, _NO_TABLE = np.zeros(0), np.zeros((0, 0))
 NO_CHOOSING = Choosing(np.zeros(0, np.int32), _NONE, _NO_TABLE, _NO_TABLE, _NONE, _NONE, 0)
 
@@ -84,16 +85,26 @@ class Replayer:
         loads = self.learner.theory.loads(self._salience(values), *self._coding.lessons)
         return 1.9 / float(loads.max(initial=1.9))
 
-    def support(self, values: Values, rows: np.ndarray | None = None) -> np.ndarray:
+    def support(
+        self, values: Values, rows: np.ndarray | None = None, check: Check | None = None
+    ) -> np.ndarray:
         """Each option's support on `rows` (default: all), and NaN beyond a row's options.
 
-        On a rating's row, the first column has the support of what is rated.
+        On a rating's row, the first column has the support of what is rated. If some support is
+        very large, `check(values, excess)` may take the place of the error for divergence. The
+        excess is how many times too great that support is.
         """
-        return self._support(values, rows, self._choosing)
+        return self._support(values, rows, self._choosing, check)
 
-    def _support(self, values: Values, rows: np.ndarray | None, choosing: Choosing) -> np.ndarray:
+    def _support(
+        self,
+        values: Values,
+        rows: np.ndarray | None,
+        choosing: Choosing,
+        check: Check | None = None,
+    ) -> np.ndarray:
         rows = np.arange(len(self.kinds)) if rows is None else rows
-        sums = self._replay(values, self._coding.support, self.width, rows, choosing)
+        sums = self._replay(values, self._coding.support, self.width, rows, choosing, check)
         if (self._nothing >= 0).any():
             place = self._nothing[self.kinds[rows]]
             some = np.flatnonzero(place >= 0)
@@ -153,7 +164,13 @@ class Replayer:
         return self._replay(values, everywhere, width, different, self._choosing).T[places]
 
     def _replay(
-        self, values: Values, probes: Probes, width: int, rows: np.ndarray, choosing: Choosing
+        self,
+        values: Values,
+        probes: Probes,
+        width: int,
+        rows: np.ndarray,
+        choosing: Choosing,
+        check: Check | None = None,
     ) -> np.ndarray:
         theory, values = self.learner.theory, with_defaults(self.parameters, values)
         usual = probes is self._coding.support
@@ -169,7 +186,7 @@ class Replayer:
         if not (excess := largest(sums) / (10 * target)) <= 1:
             # Each cue may give each of an option's features a weight as great as the target.
             terms = np.diff(own.members.edges).max() * (self._most_features if usual else 1)
-            self._check_stable(values, excess / (terms * salience.max(initial=1.0)))
+            (check or self._check_stable)(values, excess / (terms * salience.max(initial=1.0)))
         return sums
 
     @property

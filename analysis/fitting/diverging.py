@@ -1,7 +1,6 @@
 """Learning may diverge for some people and not for others. A search or a cohort goes on without."""
 
 from collections.abc import Callable
-from copy import copy
 
 import numpy as np
 
@@ -18,10 +17,9 @@ def support_and_divergence(
 ) -> tuple[np.ndarray, np.ndarray]:
     """`sessions.support`, and in place of its error, whether each participant diverges."""
     excesses: list[float] = []
-    lenient, diverged = copy(sessions), np.zeros(sessions.participants, bool)
-    lenient._check_stable = lambda values, excess: excesses.append(excess)
+    diverged = np.zeros(sessions.participants, bool)
     with np.errstate(all="ignore"):
-        support = lenient.support(values, rows)
+        support = sessions.support(values, rows, lambda _, excess: excesses.append(excess))
     if not excesses:
         return support, diverged
     people = sessions.people[rows]
@@ -31,7 +29,6 @@ def support_and_divergence(
         if 0 < len(rest := rows[~diverged[people]]) < len(rows):
             diverged |= support_and_divergence(sessions, values, rest)[1]
     elif sessions.learner.theory.bounded and excesses[0] > 1:
-        # The excess is how many times the greatest support is too great.
         sizes = np.fmax.reduce(np.abs(support), axis=1)
         diverged[people[sizes >= np.nanmax(sizes) / excesses[0]]] = True
     return support, diverged
