@@ -1,10 +1,13 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from statsmodels.stats.multitest import multipletests
 
 from cuelab.analysis import Plan, load_plan
 from cuelab.analysis.comparison.cohorts import spread
+from cuelab.analysis.comparison.effects import with_holm
 from cuelab.analysis.comparison.measures import Measures
 from cuelab.analysis.comparison.study import compare, take_sample
 from cuelab.analysis.plan import built_in_plans
@@ -45,6 +48,13 @@ def test_a_measure_equals_filtering_the_cohorts_own_table(seed):
     values = MEASURE.of(Responses(chosen, None, None))
     assert slow.count() == np.isfinite(values).sum() < len(MEASURE.rows)
     np.testing.assert_array_equal(values, slow.iloc[MEASURE.rows])
+
+
+@pytest.mark.parametrize("count", [1, 2, 9])
+def test_holms_correction_is_that_of_statsmodels(count):
+    p = np.random.default_rng(count).random(count).round(1) ** 3
+    found = with_holm(pd.DataFrame({"p": p}))["p_holm"]
+    np.testing.assert_allclose(found, multipletests(p, method="holm")[1])
 
 
 def test_a_range_holds_95_of_100_further_draws_and_needs_most_fits():
