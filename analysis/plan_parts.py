@@ -35,17 +35,19 @@ class TrialRule(Settings):
     """
 
     where: str | None = None
-    of: str = "rt"
+    of: str = ""
     sds: PositiveFloat | None = None
 
     @model_validator(mode="before")
     @classmethod
     def _from_query(cls, given: Any) -> Any:
+        if isinstance(given, dict) and given.get("sds"):
+            return {"of": "rt"} | given
         return {"where": given} if isinstance(given, str) else given
 
     @model_validator(mode="after")
     def _says_what(self) -> Self:
-        if not self.sds and (not self.where or self.of != "rt"):
+        if not self.sds and (not self.where or self.of):
             raise ValueError('give a query such as "rt < 0.2", or { of = "rt", sds = 3 }')
         return self
 

@@ -10,8 +10,9 @@ from ..tables.columns import bare_name, find_column
 from ..tables.query import check_values, matches, query_columns
 from .fitting.replaying import options_of
 from .fitting.spec import LearnerSpec
+from .mixed import coding
 from .mixed.formula import Formula, parse_formula
-from .mixed.response import response_column, response_numbers
+from .mixed.response import response_column
 from .plan import both
 from .plan_parts import Score, TrialRule
 from .responses import POSITION, from_response
@@ -44,6 +45,8 @@ def with_scores(table: pd.DataFrame, scores: Mapping[str, Score]) -> pd.DataFram
     columns = {}
     for name, score in scores.items():
         try:
+            if name in table and table.groupby("participant")[name].nunique().max() > 1:
+                raise InputError("the trials have a column of that name. Give the score another.")
             columns[name] = _score(table, score).reindex(table["participant"]).to_numpy(float)
         except InputError as error:
             raise InputError(f"The plan's score {name}: {error}") from None
@@ -94,5 +97,5 @@ def _values(table: pd.DataFrame, text: str, numbers: bool = True) -> pd.Series:
         find_column(table, name)
     column = response_column(formula, table)
     if numbers:
-        return pd.Series(response_numbers(column), table.index)
+        return pd.Series(coding.numbers(column), table.index)
     return column.where(column != "")

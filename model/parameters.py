@@ -75,6 +75,11 @@ class Parameter:
         """The bounds of a fit, or else the allowed values."""
         return self.bounds or self.allowed
 
+    def sd(self, spread: float) -> float:
+        """How much people differ on the link scale. A plain number's unit is its usual range."""
+        plain = self.scale == "identity" and self.plausible
+        return spread * (plain[1] - plain[0]) if plain else spread
+
     def link(self, value: ArrayLike) -> np.ndarray:
         """`value` on the link scale."""
         value = np.asarray(value, float)

@@ -112,11 +112,11 @@ def evidence_table(fit: MixedFit, effect: Effect) -> pd.DataFrame:
 
 def with_holm(tests: pd.DataFrame) -> pd.DataFrame:
     """Add `p_holm`: each p after Holm's (1979) correction for all the `tests`."""
-    # statsmodels collects the garbage on each call, which takes longer than fitting the model.
-    p = tests["p"].to_numpy(float)
-    order, adjusted = np.argsort(p), np.empty(len(p))
-    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1)).clip(max=1)
-    return tests.assign(p_holm=adjusted)
+    if len(tests) == 1:  # statsmodels collects the garbage on each call, which takes 0.1 s.
+        return tests.assign(p_holm=tests["p"])
+    from statsmodels.stats.multitest import multipletests
+
+    return tests.assign(p_holm=multipletests(tests["p"], method="holm")[1])
 
 
 def compared_cells(fit: MixedFit, effect: Effect) -> tuple[pd.DataFrame, np.ndarray]:

@@ -187,7 +187,13 @@ def _true_and_fitted(
     link = {name: fit.spec.parameter(name).link for name in medians}
     varied = [name for name in medians if spread and np.ndim(drawn[name])]
     study = [
-        (name, link[name](x).item(), mean, spread * (name in varied), sd)
+        (
+            name,
+            link[name](x).item(),
+            mean,
+            fit.spec.parameter(name).sd(spread) * (name in varied),
+            sd,
+        )
         for name, x in medians.items()
         for mean, sd in [population.loc[name, ["mean", "sd"]]]
     ]

@@ -120,7 +120,8 @@ def _any_effect(
     single = main.df_term == 1 and not bends(fit, effect.factor)
     if main.p < ALPHA:
         test = t_test(averaged.iloc[0]) if single else f_test(main)
-        over = f", averaged over {others}" if effect.by else ""
+        rest = list(dict.fromkeys([*effect.by, *moderators(fit, effect.factor)]))
+        over = f", averaged over {listing(rest)}" if rest else ""
         verdict = f"an {name} was found{over} ({test}){direction(words, averaged)}"
     elif interaction.p < ALPHA:
         verdict = f"the {name} depends on {others} ({f_test(interaction)})"

@@ -102,7 +102,7 @@ def draw_people(
         if not parameter.personal or (optional and name not in medians):
             continue
         median, (least, most) = people.get(name, parameter.default), parameter.allowed
-        shift = rng.normal(0, spread, sessions.participants)
+        shift = rng.normal(0, parameter.sd(spread), sessions.participants)
         if parameter.is_rate:
             most = np.maximum(median, min(most, sessions.fastest_rate(people)))
         people[name] = np.clip(parameter.unlink(parameter.link(median) + shift), least, most)

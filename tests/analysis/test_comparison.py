@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from statsmodels.stats.multitest import multipletests
 
 from cuelab.analysis import Plan, load_plan
 from cuelab.analysis.comparison.cohorts import spread
@@ -50,11 +49,9 @@ def test_a_measure_equals_filtering_the_cohorts_own_table(seed):
     np.testing.assert_array_equal(values, slow.iloc[MEASURE.rows])
 
 
-@pytest.mark.parametrize("count", [1, 2, 9])
-def test_holms_correction_is_that_of_statsmodels(count):
-    p = np.random.default_rng(count).random(count).round(1) ** 3
-    found = with_holm(pd.DataFrame({"p": p}))["p_holm"]
-    np.testing.assert_allclose(found, multipletests(p, method="holm")[1])
+def test_holms_correction_keeps_each_row_in_its_place():
+    found = with_holm(pd.DataFrame({"p": [0.04, 0.01, 0.03]}))["p_holm"]
+    np.testing.assert_allclose(found, [0.06, 0.03, 0.06])
 
 
 def test_a_range_holds_95_of_100_further_draws_and_needs_most_fits():

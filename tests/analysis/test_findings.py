@@ -99,3 +99,12 @@ def test_a_rehearsal_passes_over_what_needs_peoples_answers_and_says_so(tmp_path
     values["analyses"][0]["also_test"] = ["trail"]
     with pytest.raises(InputError, match="Did you mean 'trial'"):
         write_report(simulate("order", 8), tmp_path, plan=Plan.checked(values, "test"))
+
+
+def test_an_effect_without_cells_says_what_it_is_averaged_over():
+    effects = [{"factor": "group", "meaning": "Treatment"}]
+    formula = "chose_target ~ food*group + (1|participant)"
+    analyses = [{"name": "main", "formula": formula, "effects": effects}]
+    plan = Plan.checked(QUICK | {"learners": [{}], "analyses": analyses}, "test")
+    [(lead, *_)] = effect_findings(compare(take_sample(two_groups([3, 3, 0]), None, plan)))
+    assert "was found, averaged over food" in lead

@@ -121,6 +121,7 @@ def test_curves_leave_out_the_same_trials(trials, tmp_path, cuelab):
         ("rt < 200", "leaves no trial"),
         ("chose_target == 0", "depends on the choice"),
         ({"of": "rt"}, "sds = 3"),
+        ({"of": "rt", "where": "trial > 20"}, "sds = 3"),
         ({"of": "cues", "sds": 2}, "must hold numbers"),
     ],
 )
@@ -136,6 +137,11 @@ def test_rules_on_times_pass_over_simulated_people_and_refuse_real_ones_without_
     assert "have no rt" in excluded.attrs["notes"][0]
     with pytest.raises(InputError, match="rt is empty on every trial"):
         exclude(trials.assign(rt=np.nan), None, rules)
+
+
+def test_a_score_cannot_take_the_place_of_a_column_of_the_trials(trials):
+    with pytest.raises(InputError, match="score rt: the trials have a column of that name"):
+        take_sample(trials, None, plan(scores={"rt": {"of": "rt"}}))
 
 
 def test_a_slip_in_the_score_of_a_rule_is_named(trials):
