@@ -17,9 +17,11 @@ EXPONENT = Parameter(
 LEAST_LAPSE = 0.001
 LAPSE = Parameter("lapse", 0.0, bounds=(LEAST_LAPSE, 0.99), plausible=(0.02, 0.2), scale="logit")
 THRESHOLD = Parameter("threshold", 0.5, allowed=(-1000.0, 1000.0), personal=False)
+# Under softmax, the exponent is in the inverse of support's units, and rewards may have any.
+SOFTMAX_EXPONENT = replace(EXPONENT, bounds=(0.01, 100.0), allowed=(1e-12, 1e12))
 RESPONSES = {
     "luce": (EXPONENT, LAPSE),
-    "softmax": (replace(EXPONENT, bounds=(0.01, 100.0)), LAPSE),
+    "softmax": (SOFTMAX_EXPONENT, LAPSE),
     "threshold": (THRESHOLD, LAPSE),
 }
 

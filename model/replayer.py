@@ -44,6 +44,10 @@ class Replayer:
             f"No feature or dimension is called {name}, so ignoring it changed nothing."
             for name in sorted(set(learner.ignore) - names - set(map(dimension, names)))
         ]
+        if learner.theory.learns_from != "rewards" and not any(kind.outcomes for kind in kinds):
+            self.notes.append(
+                "No trial has an outcome, so it learned nothing. For rewards, choose q-learning."
+            )
         offers = [split_options(kind.options) for kind in kinds]
         self.option_counts = np.array([len(options) for options in offers], np.int32)
         self._supports = np.maximum(self.option_counts, [bool(kind.rated) for kind in kinds])

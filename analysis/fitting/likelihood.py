@@ -50,6 +50,12 @@ class Likelihood(Space):
     def __init__(self, sessions: Sessions, spec: LearnerSpec, scored: np.ndarray) -> None:
         super().__init__(sessions, spec)
         self._score(np.flatnonzero(scored).astype(np.int32))
+        # A response rule that scores nothing has nothing to fit, and must not count in AIC or BIC.
+        idle = [*RATING] if not len(self.rated) else []
+        if len(self.rated) == len(self.rows):
+            idle.append(EXPONENT.name)
+        for name in self.free.keys() & idle:
+            del self.free[name], self.bounds[name]
         # Q-learning's rate has no part left to play once gains and losses have rates of their own.
         followed = {p.follows for p in spec.theory.parameters if p.name in self.free | self.fixed}
         for name in [name for name in self.free if name in followed and self._is_ignored(name)]:

@@ -1,6 +1,7 @@
 """The parameters that a fit may move, their bounds, and the values that a point stands for."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -33,6 +34,9 @@ class Space:
         self.sessions, self.spec = sessions, spec
         names = [name for name in spec.free_names(ratings=True) if sessions.has(name)]
         self.free = {name: spec.parameter(name) for name in names}
+        if EXPONENT.name in self.free and spec.response == "softmax":
+            paid = sessions.responses.reward
+            self.free[EXPONENT.name] = _for_rewards(self.free[EXPONENT.name], paid)
         given = {name: value for name, value in spec.values.items() if name not in self.free}
         self.fixed = {LAPSE.name: LEAST_LAPSE, **sessions.checked(given)}
         if self.fixed[LAPSE.name] < LEAST_LAPSE and spec.response != "softmax":
@@ -85,6 +89,22 @@ class Space:
             rate = values.get(name, self.sessions.parameters[name].default)
             values[name] = rate / np.maximum(excess, 1.0)
         return values
+
+
+def _for_rewards(exponent: Parameter, rewards: np.ndarray) -> Parameter:
+    """Softmax's exponent for rewards of this size: in cents it is a hundredth of that in euros."""
+    rewards = rewards[np.isfinite(rewards)]
+    if not rewards.size or not (size := rewards.std() if np.ptp(rewards) else abs(rewards[0])):
+        return exponent
+    factor = 10.0 ** -round(np.clip(np.log10(size), -9, 9))
+    (low, high), (least, most) = exponent.limits, exponent.plausible or exponent.limits
+    return replace(
+        exponent,
+        default=exponent.default * factor,
+        bounds=(low * min(factor, 1), high * max(factor, 1)),
+        plausible=(least * factor, most * factor),
+        allowed=(0.0, np.inf),
+    )
 
 
 def _unit(parameter: Parameter) -> float:

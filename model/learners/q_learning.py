@@ -15,13 +15,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..choice import EXPONENT
+from ..choice import SOFTMAX_EXPONENT
 from ..parameters import RATE, Parameter, share
 from ..theory import Lesson, Task, Theory
 
 # Q0's default, the plausible ranges, and the bounds of a fit, are our assumptions.
 Q_RATE = replace(RATE, default=0.3, plausible=(0.1, 0.7))
-Q_EXPONENT = replace(EXPONENT, default=5.0, bounds=(0.01, 100.0), plausible=(1.0, 10.0))
+Q_EXPONENT = replace(SOFTMAX_EXPONENT, default=5.0, plausible=(1.0, 10.0))
 STICKINESS = Parameter(
     "stickiness", 0.0, (-5.0, 5.0), (-0.5, 1.5), (-100.0, 100.0), "identity", free=False
 )

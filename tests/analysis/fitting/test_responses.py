@@ -125,3 +125,38 @@ def test_a_cohort_of_reward_learners_makes_its_own_choices(bandit):
     assert "needs the column rewards" in fit.why_not_drawn
     with pytest.raises(InputError, match="needs the column rewards"):
         fit.draw_choices(np.random.default_rng(0))
+
+
+@pytest.mark.parametrize("unit", [1e-4, 1e5])
+def test_the_units_of_rewards_change_only_the_exponent(bandit, unit):
+    plain = bandit.drop(columns="rewards")
+    scaled = plain.assign(reward=plain["reward"] * unit)
+    usual, other = (fit_learner(t, PLAIN_Q, False, False) for t in (plain, scaled))
+    assert other.nll == pytest.approx(usual.nll, abs=0.01)
+    assert other.parameters["rate"] == pytest.approx(usual.parameters["rate"], rel=0.02)
+    exponent = other.parameters["exponent"] * unit
+    assert exponent == pytest.approx(usual.parameters["exponent"], rel=0.02)
+    replayed = replay(scaled, "q-learning", **other.parameters)
+    assert -np.log(replayed["p_choice"]).sum() == pytest.approx(other.nll)
+
+
+def test_a_rule_that_scores_no_response_is_not_fitted(allergies):
+    choices, ratings = (
+        fit_learner(allergies, LearnerSpec(scored=query), heldout=False)
+        for query in ("learn == 1", "learn == 0")
+    )
+    assert choices.free == ["rate", "exponent", "lapse"]
+    assert choices.aic == pytest.approx(2 * choices.nll + 6)
+    assert "exponent" not in ratings.free and "rating_slope" in ratings.free
+    for fit in choices, ratings:
+        assert fit.draw_responses(np.random.default_rng(0)).given.all()
+
+
+def test_a_learner_of_outcomes_says_that_rewards_teach_it_nothing(bandit):
+    assert "choose q-learning" in fit_learner(bandit, "counts", False, False).notes[-1]
+
+
+def test_one_person_gives_no_sd_between_people(bandit):
+    fit = fit_learner(bandit.query("participant == 'p0'"), PLAIN_Q)
+    assert fit.population["sd"].isna().all()
+    assert any("One person" in note for note in fit.notes)
