@@ -135,6 +135,8 @@ def fit(
     print(f"Fitted to {_described(trials)}.")
     print_excluded(excluded)
     _print_fits(fits)
+    for name in sorted(set(free or []) - set(fits.estimates["parameter"])):
+        print(f"{name} was not fitted: it has no effect on the scored responses.")
     if out:
         print(f"Wrote the tables to {out}.")
     elif len(fits.participants) <= 20:

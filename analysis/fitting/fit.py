@@ -21,7 +21,7 @@ from .population import check_people, fit_population
 from .replaying import first_rows, options_of, sessions_of
 from .result import LearnerFit as LearnerFit
 from .spec import LearnerSpec, as_spec
-from .uncertainty import uncertainty
+from .uncertainty import margins
 
 USUAL_COLUMNS = "participant", "trial", "cues", "outcomes", "learn", "options", "choice", "target"
 FURTHER_COLUMNS = *RATING_COLUMNS, "reward", "rewards", SIZE
@@ -57,7 +57,7 @@ def fit_learner(
             scored=scored,
             _likelihood=likelihood,
             _best=pooled.best,
-            _margins=uncertainty(likelihood, pooled.best).margins(),
+            _margins=margins(likelihood, pooled.best),
             _folds=pooled.folds() if heldout else None,
             _population=fit_population(pooled) if population else None,
             _names=names,

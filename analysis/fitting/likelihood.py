@@ -58,7 +58,9 @@ class Likelihood(Space):
             del self.free[name], self.bounds[name]
         # Q-learning's rate has no part left to play once gains and losses have rates of their own.
         followed = {p.follows for p in spec.theory.parameters if p.name in self.free | self.fixed}
-        for name in [name for name in self.free if name in followed and self._is_ignored(name)]:
+        # Nor has its exponent under the threshold rule, unless that weighs stickiness.
+        doubtful = followed | ({EXPONENT.name} if spec.response == "threshold" else set())
+        for name in [name for name in self.free if name in doubtful and self._is_ignored(name)]:
             del self.free[name], self.bounds[name]
         self.personal = [name for name, p in self.free.items() if p.personal]
         # A theory may read the exponent, as Q-learning does, but only if it has stickiness.

@@ -12,6 +12,8 @@ from .optimise import Optimum, covariance_for
 
 # Wide enough to pass over small kinks, in the units of each parameter.
 STEP = 0.02
+# A point whose log-likelihood is this close to the peak's lies within the 95% likelihood interval.
+NEAR_PEAK = 1.92
 
 
 class Uncertainty(NamedTuple):
@@ -32,6 +34,31 @@ class Uncertainty(NamedTuple):
         sandwich = ((self.scores @ self.covariance) ** 2).sum(axis=0)
         robust = stdtrit(freedom, 0.975) * np.sqrt(sandwich * (1 + 1 / freedom)) if freedom else 0
         return dict(zip(self.names, np.maximum(usual, robust).tolist(), strict=True))
+
+
+def margins(likelihood: Likelihood, best: Optimum) -> dict[str, float]:
+    """Wald's margins, doubled for as long as the likelihood at twice the margin is near its peak.
+
+    The curvature at a kink or a jump is that of the kink, and can claim far too much precision.
+    """
+    found = uncertainty(likelihood, best)
+    margins = found.margins()
+
+    def is_near_peak(name: str, distance: float) -> bool:
+        (low, high), number = likelihood.bounds[name], found.names.index(name)
+        if not low < best.parameters[name] + distance < high:
+            return False
+        steps = distance * found.covariance[number] / found.covariance[number, number]
+        point = best.parameters | {
+            other: float(np.clip(best.parameters[other] + step, *likelihood.bounds[other]))
+            for other, step in zip(found.names, steps, strict=True)
+        }
+        return likelihood.nll(point).sum() < best.nll + NEAR_PEAK
+
+    for name in [name for name in likelihood.learning if margins.get(name)]:
+        while any(is_near_peak(name, side * 2 * margins[name]) for side in (-1, 1)):
+            margins[name] *= 2
+    return margins
 
 
 def uncertainty(likelihood: Likelihood, best: Optimum) -> Uncertainty:

@@ -44,6 +44,11 @@ def test_fit_uses_the_paradigms_plan_and_says_that_people_are_simulated(cuelab, 
         assert pd.read_csv(tmp_path / "fits" / f"{name}.csv")["learner"][0] == "rescorla-wagner"
 
 
+def test_fit_says_that_a_freed_parameter_had_nothing_to_act_on(cuelab, table):
+    result = cuelab("fit", table, "--learner", "counts", "--free", "rating_slope", "--pooled")
+    assert "rating_slope was not fitted" in result.stdout
+
+
 def test_recover_writes_a_report(cuelab, tmp_path):
     learners = ["--learner", "rescorla-wagner", "--learner", "adaptive-memory"]
     size = ["-n", 3, "--runs", 5, "--range", "rate=0.1:0.5"]

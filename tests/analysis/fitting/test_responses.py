@@ -160,3 +160,27 @@ def test_one_person_gives_no_sd_between_people(bandit):
     fit = fit_learner(bandit.query("participant == 'p0'"), PLAIN_Q)
     assert fit.population["sd"].isna().all()
     assert any("One person" in note for note in fit.notes)
+
+
+def test_the_threshold_rule_fits_no_exponent(bandit):
+    spec = LearnerSpec(learner="q-learning", response="threshold")
+    assert fit_learner(bandit, spec, False, False).free == ["rate", "lapse"]
+
+
+def test_a_kink_does_not_make_guesses_look_precise():
+    rng = np.random.default_rng(0)
+    rows = [
+        {
+            "participant": person,
+            "cues": "+".join(rng.choice(list("ABCDEFGHIJKL"), 2, replace=False)),
+            "outcomes": "US" if rng.random() < 0.6 else "",
+            "options": "US|(nothing)",
+            "choice": rng.choice(["US", "(nothing)"]),
+        }
+        for person in "abc"
+        for _ in range(300)
+    ]
+    low, high = fit_learner(pd.DataFrame(rows), "van-hamme-wasserman", False, False).intervals[
+        "rate"
+    ]
+    assert high / low > 3
