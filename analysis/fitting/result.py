@@ -113,7 +113,7 @@ class LearnerFit:
             for name in self.spec.salience
             if SALIENCE + name not in self.free
         ]
-        if self._population and self._is_one_person:
+        if self._population and np.count_nonzero(self._likelihood.counts) == 1:
             notes.append("One person cannot show how people differ: quote the pooled estimates.")
         if self._population and self._population.effective_points < FEW_POINTS:
             notes.append(
@@ -121,10 +121,6 @@ class LearnerFit:
                 "person. Fix some learning parameters under `values`."
             )
         return notes + self._likelihood.sessions.notes
-
-    @property
-    def _is_one_person(self) -> bool:
-        return np.count_nonzero(self._likelihood.counts) == 1
 
     def row(self) -> dict[str, Any]:
         """The pooled fit, as a row of learners.csv."""
@@ -183,8 +179,7 @@ class LearnerFit:
     def population(self) -> pd.DataFrame:
         """Each parameter's `mean` and `sd` across people on its `scale`, and its plain `median`.
 
-        A parameter that is the same for everyone, such as a salience, has an SD of 0. With only one
-        person, there are no SDs.
+        A parameter that is the same for everyone, such as a salience, has an SD of 0.
         """
         people = self._people
         moments = people.moments | {name: (value, 0.0) for name, value in people.shared.items()}
@@ -195,8 +190,7 @@ class LearnerFit:
             for errors in [people.errors.get(name, (np.nan, np.nan))]
         ]
         columns = ["parameter", "scale", "mean", "sd", "median", "mean_se", "sd_se"]
-        table = pd.DataFrame(rows, columns=columns)
-        return table.assign(sd=np.nan, sd_se=np.nan) if self._is_one_person else table
+        return pd.DataFrame(rows, columns=columns)
 
     @property
     def marginal_nll(self) -> float:

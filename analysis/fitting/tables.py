@@ -113,6 +113,8 @@ def _tables(
             own["notes"] = pd.DataFrame({"note": fit.notes}, dtype="str")
             if population:
                 own |= {"population": fit.population, "participants": fit.participants}
+                if own["participants"]["trials"].gt(0).sum() == 1:  # One person has no SD.
+                    own["population"][["sd", "sd_se"]] = float("nan")
         for kind, table in own.items():
             yield kind, pd.DataFrame({"learner": label} | dict(table), index=table.index)
     fits = [fit for fit in found.values() if not isinstance(fit, str)]

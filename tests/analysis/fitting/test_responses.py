@@ -6,7 +6,7 @@ import pytest
 from scipy.optimize import minimize
 from scipy.special import log_expit
 
-from cuelab.analysis import LearnerSpec, fit_individuals, fit_learner, replay
+from cuelab.analysis import LearnerSpec, fit_individuals, fit_learner, fit_learners, replay
 from cuelab.analysis.fitting.replaying import sessions_of
 from cuelab.analysis.fitting.spec import with_parameters
 from cuelab.experiments.design.simulation import answered
@@ -157,9 +157,9 @@ def test_a_learner_of_outcomes_says_that_rewards_teach_it_nothing(bandit):
 
 
 def test_one_person_gives_no_sd_between_people(bandit):
-    fit = fit_learner(bandit.query("participant == 'p0'"), PLAIN_Q)
-    assert fit.population["sd"].isna().all()
-    assert any("One person" in note for note in fit.notes)
+    fits = fit_learners(bandit.query("participant == 'p0'"), [PLAIN_Q])
+    assert fits.population["sd"].isna().tolist() == [True, True]
+    assert fits.notes["note"].str.contains("One person").any()
 
 
 def test_the_threshold_rule_fits_no_exponent(bandit):
