@@ -131,7 +131,8 @@ class Sampled(Marginal):
         least, most = np.tile([[-2, -0.3], [2, 1]], len(self.names))[:, :, None]
         reach = ((self.limits - now[:, None]) / sds[:, None]).clip(least, most)
         bounds = {str(n): (low, high) for n, (low, high) in enumerate(reach)}
-        z = minimise(held, bounds, [0 * now], True, 0.3).parameters.values()
+        # The tolerance must be below an SD's reach, or the optimiser takes no step down.
+        z = minimise(held, bounds, [0 * now], True, 0.1).parameters.values()
         return self.moments_at(now + np.array(list(z)) * sds)
 
 

@@ -61,3 +61,9 @@ def test_a_learner_with_no_stable_limit_says_when_it_diverges(spec, monkeypatch)
     hopeless = spec.model_copy(update={"values": {"rate": 1000}})
     with pytest.raises(InputError, match="Learning diverges"):
         fit_learner(trials, hopeless, population=False)
+
+
+def test_a_population_of_equal_people_fits_nearly_as_well_as_one_set_of_parameters():
+    trials = simulate("blocking", 30, learner="kalman", spread=0, exponent=2, lapse=0.1, seed=1)
+    fit = fit_learner(trials, "kalman", heldout=False)
+    assert fit.marginal_nll < fit.nll + 3
