@@ -75,6 +75,11 @@ def learner_truth(
     if pilot is not None:
         if values:
             raise InputError("Give either a --pilot or the learner's parameters, not both.")
+        if pilot["participant"].nunique() < 2:
+            raise InputError(
+                "A --pilot of one person cannot show how people differ. Fit them with `cuelab "
+                "fit`, and give their parameters with --value and your own --spread."
+            )
         return LearnerTruth(
             spec, {}, spread, fit_learner(pilot, scoring_counted([spec], pilot)[0], heldout=False)
         )

@@ -35,6 +35,11 @@ def test_a_learner_that_is_blind_to_order_has_no_power():
     assert power("order", [40], learner="counts", **options)["power"][0] < 0.2
 
 
+def test_one_person_is_no_pilot_for_a_population():
+    with pytest.raises(InputError, match="one person cannot show how people differ"):
+        power("order", [40], truth="model", pilot=simulate("order", 1))
+
+
 def test_a_pilot_supplies_the_effect_or_the_learner():
     pilot = simulate("order", 40, rate=0.05, exponent=3, lapse=0.1)
     fitted, learner = (
