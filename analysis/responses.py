@@ -5,7 +5,7 @@ import pandas as pd
 
 from ..model.events import NOTHING
 from ..model.responses import RATING_COLUMNS, Responses, has_payoffs, has_ratings, numbers
-from .fitting.replaying import options_of
+from ..tables.trials import options_of
 
 POSITION = "choice_position"
 CHOICE_SCORES = ("chose_target", "chose_competitor")

@@ -8,7 +8,7 @@ import pandas as pd
 from ..model.errors import InputError
 from ..tables.columns import bare_name, find_column
 from ..tables.query import check_values, matches, query_columns
-from .fitting.replaying import options_of
+from ..tables.trials import options_of
 from .fitting.spec import LearnerSpec
 from .mixed import coding
 from .mixed.formula import Formula, parse_formula

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..model.errors import InputError
+from ..model.responses import cells, option_index
 from .columns import spelling_clashes
 from .contract import COLUMNS, TEXT, check_required, conform
 from .logs import add_records, check_none_lost, check_participants, check_settings, records_beside
@@ -70,6 +71,11 @@ def as_trials(table: pd.DataFrame) -> pd.DataFrame:
     if not isinstance(table, pd.DataFrame):
         raise InputError("Trials must be a DataFrame. For a file or folder, use read_trials.")
     return conform(table)
+
+
+def options_of(trials: pd.DataFrame, column: str) -> np.ndarray:
+    """The index of the option that `column` names on each row, or -1."""
+    return option_index(cells(trials["options"]), cells(trials[column]))
 
 
 def score_choices(trials: pd.DataFrame) -> pd.DataFrame:

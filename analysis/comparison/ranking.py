@@ -11,9 +11,10 @@ from scipy.special import logit, stdtrit
 
 from ...model.ratings import scales_of
 from ...model.responses import RATING_COLUMNS, numbers
+from ...tables.trials import options_of
 from ..fitting.fit import LearnerFit
 from ..fitting.ranking import heldout_losses, lead, rank_by_losses
-from ..fitting.replaying import options_of, pick
+from ..fitting.replaying import pick
 from ..parallel.runner import run_each
 from ..plan import Plan
 from ..responses import asks_for_rating

@@ -14,11 +14,11 @@ from ...model.limits import Divergence, TooLarge
 from ...model.responses import RATING_COLUMNS, SIZE, why_unsuited
 from ...tables.columns import only_columns
 from ...tables.query import query_columns, select
-from ...tables.trials import as_trials
+from ...tables.trials import as_trials, options_of
 from .likelihood import Likelihood
 from .pooled import Pooled
 from .population import check_people, fit_population
-from .replaying import first_rows, options_of, sessions_of
+from .replaying import first_rows, sessions_of
 from .result import LearnerFit as LearnerFit
 from .spec import LearnerSpec, as_spec
 from .uncertainty import margins

@@ -8,10 +8,9 @@ import pandas as pd
 
 from ...model.choice import log_inverse_activation, negative_activation
 from ...model.errors import InputError
-from ...model.responses import cells, option_index
 from ...model.sessions import Sessions
 from ...tables.problems import notice
-from ...tables.trials import as_trials
+from ...tables.trials import as_trials, options_of
 from .spec import LearnerSpec, as_spec
 
 
@@ -108,11 +107,6 @@ def sessions_of(trials: pd.DataFrame, spec: LearnerSpec) -> Sessions:
 def first_rows(trials: pd.DataFrame) -> np.ndarray:
     """The index of each participant's first row."""
     return np.flatnonzero(~trials["participant"].duplicated().to_numpy())
-
-
-def options_of(trials: pd.DataFrame, column: str) -> np.ndarray:
-    """The index of the option that `column` names on each row, or -1."""
-    return option_index(cells(trials["options"]), cells(trials[column]))
 
 
 def pick(by_option: np.ndarray, index: np.ndarray) -> np.ndarray:

@@ -22,8 +22,8 @@ from .workers import on_cluster, on_cores
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# Work shorter than this is done before new processes would have started.
-SHORT_SECONDS = 2.0
+# Work shorter than this is done before new processes would have started and caught up.
+SHORT_SECONDS = 4.0
 BATCH_SECONDS = 0.4
 
 

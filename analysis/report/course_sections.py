@@ -2,11 +2,12 @@
 
 import pandas as pd
 
+from ...tables.trials import options_of
 from ..comparison.estimates import OBSERVED
 from ..comparison.models import beside, cell_labels
 from ..comparison.rates import RateCells
 from ..comparison.study import Comparison
-from ..fitting.replaying import options_of, pick
+from ..fitting.replaying import pick
 from ..responses import shown_option
 from .curves.section import add_training_curves
 from .page import Page

@@ -4,7 +4,7 @@ import importlib
 import inspect
 import pkgutil
 import runpy
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from ...model.errors import InputError
 from ...model.scripts import check_script_exists, place_of
 from ...model.settings import Settings, read_toml
 from ...tables.contract import conform
+from ...tables.record import LOG_COLUMNS
 from .mistakes import check_not_misspelt, checked_trials, describe_failure, misnamed_columns
 from .schedule import ParadigmSettings, Trial
 
@@ -82,9 +83,10 @@ class Paradigm:
         except (InputError, AttributeError, TypeError, ValueError):
             return _table(self.trials, settings, people)
 
-    def columns_of(self, trials: list[Trial]) -> dict[str, str]:
-        """The columns that `trials` add to a log, each with its meaning if the script gives one."""
-        return {name: self.columns.get(name, "") for trial in trials for name in trial.columns}
+    def meanings(self, columns: Iterable[Any]) -> dict[str, str]:
+        """Those of a log's `columns` that the script added, each with its meaning if it has one."""
+        usual = {"participant", "trial", *Trial("").row(), *LOG_COLUMNS}
+        return {name: self.columns.get(name, "") for name in columns if name not in usual}
 
 
 def _table(

@@ -58,9 +58,10 @@ def simulate(
         trials = cohort(paradigm, settings, seeds)
         sessions = sessions_for(trials, learner)
         people = draw_people(sessions, values, spread, rng)
+        columns = paradigm.meanings(trials)
         trials = answered(trials, sessions.draw(people, rng))
         if to:
-            _write_logs(trials, paradigm, settings, seeds, sessions.learner, people, to)
+            _write_logs(trials, paradigm, settings, seeds, sessions.learner, people, columns, to)
     return trials
 
 
@@ -138,6 +139,7 @@ def _write_logs(
     seeds: list[int],
     learner: Learner,
     people: Values,
+    columns: dict[str, str],
     folder: Path,
 ) -> None:
     versions = {"cuelab": version("cuelab")}
@@ -152,7 +154,7 @@ def _write_logs(
             settings=settings.model_dump(mode="json"),
             planned_trials=len(log),
             status="finished",
-            columns=paradigm.columns_of(paradigm.unchecked_trials(settings, group, seeds[number])),
+            columns=columns,
             simulated=True,
             versions=versions,
             details={"learner": learner.name, **own},

@@ -83,7 +83,8 @@ class Booking:
             script.table(design, [(group, group, self.record.seed) for group in self.schedules])
         self.trials = [trial for schedule in self.schedules.values() for trial in schedule]
         if not self.resumes:
-            self.record = self.record.model_copy(update={"columns": script.columns_of(self.trials)})
+            columns = script.meanings(name for trial in self.trials for name in trial.columns)
+            self.record = self.record.model_copy(update={"columns": columns})
         unknown = sorted(self.instructions.keys() - {trial.phase for trial in self.trials})
         if unknown and not (pilot or self.resumes):
             raise InputError(f"There are instructions for {unknown[0]!r}, which is not a phase.")

@@ -8,9 +8,10 @@ import pytest
 from scipy.special import logsumexp
 
 from cuelab.analysis import LearnerSpec, fit_learner, replay
-from cuelab.analysis.fitting.replaying import options_of, pick, sessions_of
+from cuelab.analysis.fitting.replaying import pick, sessions_of
 from cuelab.experiments import simulate
 from cuelab.model import InputError, learner, learners
+from cuelab.tables.trials import options_of
 
 TRUTH = {"rate": 0.2, "habituation": 0.05, "forgetting": 0.03, "hunch": 0.3}
 CHOOSING = {"exponent": 6, "lapse": 0.05}

@@ -7,12 +7,13 @@ from scipy.optimize import minimize
 from scipy.stats import binom
 
 from cuelab.analysis.fitting.fit import fit_learner
-from cuelab.analysis.fitting.replaying import options_of, pick, replay, replay_weights
+from cuelab.analysis.fitting.replaying import pick, replay, replay_weights
 from cuelab.analysis.fitting.spec import LearnerSpec
 from cuelab.analysis.fitting.tables import fit_learners
 from cuelab.experiments.design.simulation import simulate
 from cuelab.model.errors import InputError
 from cuelab.model.learners import LEARNERS
+from cuelab.tables.trials import options_of
 
 SPECS = [
     *(LearnerSpec(learner=name) for name in LEARNERS if name != "q-learning"),

@@ -7,9 +7,9 @@ from scipy.special import expit, logit
 from scipy.stats import norm
 
 from cuelab.analysis.fitting.fit import fit_learner
-from cuelab.analysis.fitting.replaying import options_of
 from cuelab.analysis.fitting.spec import LearnerSpec
 from cuelab.experiments.design.simulation import simulate
+from cuelab.tables.trials import options_of
 
 TRUTH = {"rate": 0.03, "exponent": 2.5, "lapse": 0.08}
 MEANS = np.array([np.log(0.03), np.log(2.5), logit(0.08)])
