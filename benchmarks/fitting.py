@@ -61,8 +61,7 @@ def plain_nll(values, people):
             strength = {o: max(a, 0) ** exponent for o, a in activation.items()}
             total = sum(strength.values())
             share = strength[trial.choice] / total if total else 0.5
-            if trial.pair_position != 2:
-                nll -= np.log(lapse / 2 + (1 - lapse) * share)
+            nll -= np.log(lapse / 2 + (1 - lapse) * share)
             for option in options if trial.learn else ():
                 for cue in cues:
                     weights[cue, option] += rate * ((option == trial.outcomes) - activation[option])
